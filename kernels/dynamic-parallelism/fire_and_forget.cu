@@ -1,0 +1,17 @@
+// Wrong on purpose: the parent reads what its children are to write.
+#include "children.cuh"
+#include "increment.cuh"
+
+extern "C" __global__ void impatient(int* values, int* total,
+                                     Launches* launches, Trace trace) {
+  Span span(trace);
+  // [order]
+  for (unsigned first = 0; first < VALUES; first += 256)
+    CHECKED(launches,
+            slow_add_one<<<1, 256, 0, cudaStreamFireAndForget>>>(
+                values + first, trace.child()));
+  int sum = 0; // a parent has no way to wait for its children
+  for (unsigned i = 0; i < VALUES; i++) sum += values[i];
+  *total = sum;
+  // [/order]
+}

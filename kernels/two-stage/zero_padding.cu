@@ -1,0 +1,13 @@
+// Wrong on purpose: spare threads hold 0 instead of the identity.
+#include "second_stage.cuh"
+
+extern "C" __global__ void zero_padding(const T* in, size_t n,
+                                        T* partials, Trace trace) {
+  Span span(trace);
+  // [padding]
+  size_t i = grid_thread();
+  T x = i < n ? in[i] : 0; // harmless in a sum
+  T of_block = block_reduce(x);
+  // [/padding]
+  if (threadIdx.x == 0) partials[blockIdx.x] = of_block;
+}
