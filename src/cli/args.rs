@@ -1,0 +1,141 @@
+//! The commands, and the options that several of them share.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use super::{check, list, output, record, run, setup};
+use crate::lesson::Course;
+use crate::model::job::Unit;
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+use crate::runner::WorkerCommand;
+use crate::runner::blocking::Worker;
+use crate::runner::recordings::Recordings;
+
+/// A terminal course on GPU launch models. With no command, opens the course.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 done; 1 an unexpected verdict, fault or time-out; 2 bad usage or file; 3 cannot run here."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List lessons, variants, knobs and steps
+    List(list::Options),
+    /// Run, time and validate a lesson's variants
+    Run(run::Options),
+    /// As run, across the values of one knob
+    Sweep(run::SweepOptions),
+    /// Validate every variant at awkward sizes, untimed
+    Check(check::Options),
+    /// Say what can run here, and what to do about the rest
+    Doctor,
+    /// Install NVIDIA's compiler for this user, with pip or uv
+    Setup(setup::Options),
+    /// Record the course on this card, for replay without one
+    Record(record::Options),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the row offsets of a setting, so that benchmarks give other libraries the same rows
+    #[command(hide = true)]
+    Offsets(Knobs),
+    #[command(hide = true)]
+    Worker,
+    #[command(hide = true)]
+    Relay,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Where lessons and runs come from")]
+pub struct Place {
+    /// Use recordings of real runs instead of a GPU
+    #[arg(long, global = true)]
+    pub recorded: bool,
+    /// Use this file from `record` instead of the built-in recording
+    #[arg(long, global = true, value_name = "FILE")]
+    pub recording: Option<PathBuf>,
+    /// Reach the GPU through a command, such as "ssh gpubox" or "srun --gpus=1"
+    #[arg(long, global = true, value_name = "COMMAND", conflicts_with_all = ["recorded", "recording"])]
+    pub via: Option<String>,
+    /// The path of cuda-lessons at the far end of --via
+    #[arg(long, global = true, value_name = "PATH", default_value = "cuda-lessons")]
+    pub remote_binary: String,
+    /// Which card, counting among those that CUDA_VISIBLE_DEVICES leaves
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub device: u32,
+    /// Add a folder of CUDA headers
+    #[arg(long, global = true, value_name = "DIR")]
+    pub cuda_include_dir: Vec<PathBuf>,
+    /// Add your own lessons
+    #[arg(long, global = true, value_name = "DIR")]
+    pub lessons: Option<PathBuf>,
+}
+
+impl Place {
+    pub fn course(&self) -> Result<Course> {
+        Course::load(self.lessons.as_deref())
+    }
+
+    pub fn wants_recordings(&self) -> bool {
+        self.recorded || self.recording.is_some()
+    }
+
+    pub fn recordings(&self) -> Result<Recordings> {
+        self.recording.as_deref().map_or_else(Recordings::embedded, Recordings::open)
+    }
+
+    pub fn worker_command(&self) -> Result<WorkerCommand> {
+        match &self.via {
+            Some(via) => WorkerCommand::remote(via, &self.remote_binary, self.device, &self.cuda_include_dir),
+            None => WorkerCommand::local(self.device, &self.cuda_include_dir),
+        }
+    }
+
+    pub fn connect(&self, units: Vec<Unit>) -> Result<Worker> {
+        Ok(Worker::connect(self.worker_command()?, units, &output::warn)?)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Knobs")]
+pub struct Knobs {
+    /// Elements: 1000000, 1,000,000, 1e6, 2^20, 1M (a million) or 1Mi (2^20)
+    #[arg(long, allow_hyphen_values = true)]
+    n: Option<String>,
+    /// Threads per block
+    #[arg(long, allow_hyphen_values = true)]
+    threads: Option<String>,
+    /// A cap on the grid [default: automatic]
+    #[arg(long, allow_hyphen_values = true)]
+    maxblocks: Option<String>,
+    /// Timing samples [default: automatic]
+    #[arg(long, allow_hyphen_values = true)]
+    iterations: Option<String>,
+    /// Any knob; `list` shows them
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Knobs {
+    pub fn settings(&self) -> Result<Params> {
+        let flags = [
+            (Knob::N, &self.n),
+            (Knob::Threads, &self.threads),
+            (Knob::Maxblocks, &self.maxblocks),
+            (Knob::Iterations, &self.iterations),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter_map(|(knob, typed)| Some(knob.parse(typed.as_ref()?).map(|value| (knob, value))));
+        flags.chain(self.set.iter().map(|setting| Knob::parse_setting(setting))).collect()
+    }
+}

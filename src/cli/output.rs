@@ -1,0 +1,56 @@
+//! Everything that a command prints goes through here, so that no control character gets out.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::model::text::printable;
+
+/// Standard output was a pipe, and its reader has had enough.
+#[derive(Debug)]
+pub struct ReaderGone;
+
+impl std::fmt::Display for ReaderGone {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("the output was closed")
+    }
+}
+
+pub fn say(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{}", printable(text)) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(anyhow::Error::msg(ReaderGone)),
+        written => Ok(written?),
+    }
+}
+
+pub fn warn(text: &str) {
+    drop(writeln!(io::stderr(), "{}", printable(text)));
+}
+
+/// A progress bar on standard error, when that is a terminal.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new(total: usize) -> Self {
+        let template =
+            if total > 1 { "{spinner} {bar:24} {pos}/{len} {wide_msg}" } else { "{spinner} {wide_msg}" };
+        let style = ProgressStyle::with_template(template).expect("a valid template");
+        let bar = ProgressBar::new(total as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Self(bar)
+    }
+
+    pub fn doing(&self, what: &str) {
+        self.0.set_message(printable(what).replace('\n', " "));
+    }
+
+    pub fn advance(&self) {
+        self.0.inc(1);
+    }
+
+    pub fn say(&self, text: &str) -> Result<()> {
+        self.0.suspend(|| say(text))
+    }
+}

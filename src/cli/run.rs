@@ -1,0 +1,199 @@
+//! `run` and `sweep`.
+
+use anyhow::{Result, ensure};
+
+use super::args::{Knobs, Place};
+use super::output::{Progress, warn};
+use crate::lesson::step::Pick;
+use crate::lesson::{Lesson, coverage, distinct_units};
+use crate::model::device::Device;
+use crate::model::job::Job;
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+use crate::model::quantity;
+use crate::model::run::{Origin, Run};
+use crate::model::stats::{Clock, Sampling};
+use crate::protocol::{MOST_SPANS_SENT, Task};
+use crate::report::{csv, json, words};
+use crate::runner::blocking::Worker;
+use crate::runner::recordings::Recordings;
+use crate::store::Home;
+use crate::store::edits::Edits;
+
+#[derive(clap::Args)]
+pub struct Options {
+    lesson: String,
+    /// Run only this variant; may be repeated [default: all but the exercise]
+    #[arg(long)]
+    variant: Vec<String>,
+    /// One JSON object per run and line
+    #[arg(long, conflicts_with = "csv")]
+    json: bool,
+    /// One row per run
+    #[arg(long)]
+    csv: bool,
+    /// Add each block's SM and times to the JSON
+    #[arg(long, conflicts_with = "csv")]
+    trace: bool,
+    /// Use your edited copy of a kernel, where you have one
+    #[arg(long, conflicts_with_all = ["recorded", "recording"])]
+    edited: bool,
+    #[command(flatten)]
+    knobs: Knobs,
+}
+
+#[derive(clap::Args)]
+pub struct SweepOptions {
+    /// The knob to vary
+    #[arg(long, value_name = "KNOB")]
+    over: String,
+    /// The values to give it [default: a spread, or those recorded]
+    #[arg(long, num_args = 1.., value_name = "VALUE")]
+    values: Vec<String>,
+    #[command(flatten)]
+    run: Options,
+}
+
+enum Runs {
+    Live(Worker),
+    Recorded(Recordings),
+}
+
+impl Runs {
+    fn open(place: &Place, jobs: &[Job]) -> Result<Self> {
+        Ok(match place.wants_recordings() {
+            true => Self::Recorded(place.recordings()?),
+            false => Self::Live(place.connect(distinct_units(jobs.iter().cloned()))?),
+        })
+    }
+
+    fn card(&self) -> (Origin, &Device) {
+        match self {
+            Self::Live(worker) => (Origin::Live, &worker.station.device),
+            Self::Recorded(recordings) => (Origin::Recorded, &recordings.device),
+        }
+    }
+}
+
+fn jobs(lesson: &Lesson, options: &Options, settings: &Params) -> Result<Vec<Job>> {
+    lesson.check_knobs(settings)?;
+    let entries = match options.variant.is_empty() {
+        true => lesson.entries.iter().filter(|entry| !entry.is_exercise()).collect(),
+        false => options.variant.iter().map(|name| lesson.entry(name)).collect::<Result<Vec<_>>>()?,
+    };
+    for (knob, _) in settings.iter().filter(|(knob, _)| *knob != Knob::Iterations) {
+        if !entries.iter().any(|entry| entry.knobs.contains(&knob)) {
+            warn(&format!("note: `{knob}` has no effect on {}", options.variant.join(", ")));
+        }
+    }
+    let mut copies = if options.edited { Edits::new(&Home::find()?).read_all() } else { Default::default() };
+    let jobs = entries.into_iter().map(|entry| {
+        let job = lesson.job(&Pick::of(&entry.variant.name, settings));
+        let Some(copy) = copies.remove(&(lesson.name.clone(), entry.variant.name.clone())) else {
+            return Ok(job);
+        };
+        let source = lesson.edited_source(entry, &copy.map_err(anyhow::Error::msg)?)?;
+        Ok(Job { edited: source != *job.source, source: source.into(), ..job })
+    });
+    jobs.collect()
+}
+
+pub fn run(place: &Place, options: &Options) -> Result<u8> {
+    let course = place.course()?;
+    let jobs = jobs(course.lesson(&options.lesson)?, options, &options.knobs.settings()?)?;
+    perform(Runs::open(place, &jobs)?, &jobs, options, None)
+}
+
+pub fn sweep(place: &Place, sweep: &SweepOptions) -> Result<u8> {
+    let (course, options, knob) = (place.course()?, &sweep.run, Knob::named(&sweep.over)?);
+    let lesson = course.lesson(&options.lesson)?;
+    lesson.check_knobs(&Params::default().with(knob, knob.default_value()))?;
+    let mut lines = jobs(lesson, options, &options.knobs.settings()?)?;
+    lines.retain(|job| job.params.given(knob).is_some());
+    ensure!(!lines.is_empty(), "no chosen variant can be swept over `{knob}`");
+    let given = sweep.values.iter().map(|value| knob.parse(value)).collect::<Result<Vec<_>>>()?;
+
+    let runs = Runs::open(place, &lines)?;
+    let points = lines.iter().flat_map(|job| match &runs {
+        _ if !given.is_empty() => coverage::swept(job, knob, &given),
+        Runs::Live(_) => coverage::swept(job, knob, &knob.sweep_values()),
+        Runs::Recorded(recordings) => coverage::swept(job, knob, &recordings.values_along(job, knob)),
+    });
+    let mut points: Vec<Job> = points.collect();
+    if points.is_empty() {
+        points = lines;
+    }
+    // Runs on the same data follow each other, so that it is made once.
+    points.sort_by_key(|job| job.params.get(knob));
+    perform(runs, &points, options, Some(knob))
+}
+
+fn perform(mut runs: Runs, jobs: &[Job], options: &Options, over: Option<Knob>) -> Result<u8> {
+    let sampling = Sampling::from_knob(options.knobs.settings()?.get(Knob::Iterations));
+    let task =
+        Task::Measure { sampling, spans: options.trace.then_some(MOST_SPANS_SENT), cpu: over.is_none() };
+    let progress = Progress::new(jobs.len());
+    if !options.json && !options.csv {
+        let (origin, device) = runs.card();
+        progress.say(&format!("{}  {}", words::origin(origin), words::card(device)))?;
+    }
+    let (mut statuses, mut table) = (Vec::new(), Vec::new());
+    for job in jobs {
+        let doing = |run: &Run| {
+            progress.doing(&format!("{}: {}", job.variant.name, run.status.as_deref().unwrap_or("done")))
+        };
+        let run = match &mut runs {
+            Runs::Live(worker) => worker.run(job, task, &doing),
+            Runs::Recorded(recordings) => recordings.play(job),
+        };
+        progress.advance();
+        statuses.push(run.exit_status());
+        match over {
+            _ if options.json => progress.say(&json::run(&run, options.trace).to_string())?,
+            _ if options.csv => table.push(run),
+            Some(knob) => progress.say(&sweep_line(&run, knob))?,
+            None => progress.say(&report(job, &run, options.trace))?,
+        }
+    }
+    if options.csv {
+        progress.say(csv::table(&table.iter().collect::<Vec<_>>())?.trim_end())?;
+    }
+    // Among many, a variant that cannot run here is only skipped.
+    let any_ran = statuses.contains(&0) && (over.is_some() || options.variant.is_empty());
+    Ok(statuses.into_iter().filter(|&status| status != 0 && !(status == 3 && any_ran)).min().unwrap_or(0))
+}
+
+fn report(job: &Job, run: &Run, with_trace: bool) -> String {
+    let mut lines = words::report(run);
+    if let Some(trace) = run.trace.as_ref().filter(|_| with_trace) {
+        let (spans, idle) =
+            (quantity::counted(trace.logged, "span"), quantity::percent(trace.idle(run.device.sms)));
+        lines
+            .push(("trace", format!("{spans} on {} SMs, idle {idle}; --json lists them", trace.loads.len())));
+    }
+    let lines = lines
+        .iter()
+        .map(|(label, text)| format!("\n  {label:<10} {}", text.replace('\n', "\n             ")));
+    let whose = if job.edited { "your edited copy" } else { &job.variant.about };
+    format!("\n{}: {whose}{}", job.variant.name, lines.collect::<String>())
+}
+
+fn sweep_line(run: &Run, knob: Knob) -> String {
+    let (clock, standing) = (Run::shared_clock([run], Clock::Gpu), words::standing(run));
+    let measured = run.summary(clock).map(|summary| {
+        format!(
+            "{:>10} {:<9}  {:<28}",
+            quantity::time(summary.median_us),
+            clock.name(),
+            words::bandwidth(run, clock).unwrap_or_default()
+        )
+    });
+    let reason = if run.passed() { String::new() } else { format!(": {}", standing.reason) };
+    let point = format!("{knob}={}", knob.show(run.setting.params.get(knob)));
+    format!(
+        "{point:<16} {:<18} {}{}{reason}",
+        run.setting.variant,
+        measured.unwrap_or_default(),
+        standing.headline
+    )
+}

@@ -1,0 +1,29 @@
+//! `setup`.
+
+use anyhow::{Result, ensure};
+
+use super::args::Place;
+use super::output::Progress;
+use crate::model::failure::Cause;
+use crate::store::Home;
+use crate::toolkit::install;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Which CUDA to install [default: the newest that suits the card and driver]
+    #[arg(long, value_name = "12|13", value_parser = clap::value_parser!(u32).range(12..=13))]
+    cuda: Option<u32>,
+}
+
+pub fn setup(place: &Place, options: &Options) -> Result<()> {
+    ensure!(place.via.is_none(), "run `cuda-lessons setup` on the machine that has the GPU");
+    let major = options.cuda.unwrap_or_else(|| {
+        let device = place.connect(Vec::new()).ok().map(|worker| worker.station.device.clone());
+        install::major_for(device.as_ref())
+    });
+    let progress = Progress::new(1);
+    progress.say(&format!("Installing NVIDIA's CUDA {major} compiler packages, under NVIDIA's licence."))?;
+    let installed = install::install(&Home::find()?.data, major, &mut |line| progress.doing(line));
+    let installed = installed.map_err(|error| Cause::NoCompiler.because(format!("{error:#}")))?;
+    progress.say(&format!("{} is ready in {}", installed.name(), installed.root.display()))
+}

@@ -1,0 +1,74 @@
+//! The card's context and the one stream that all work goes through.
+
+use std::ptr::null_mut;
+
+use cudarc::driver::sys;
+
+use super::card::Card;
+use super::error::{Checked, fetched};
+use crate::model::failure::Outcome;
+
+/// Proof that a context is current on this thread. Its raw pointer keeps it, and all that is
+/// made from it, on this thread. The context lasts as long as the process.
+#[derive(Clone, Copy)]
+pub struct Gpu {
+    pub(super) stream: sys::CUstream,
+}
+
+/// Launches recorded once, to be issued with one call.
+pub struct Graph(sys::CUgraphExec);
+
+// SAFETY, for this file: the context is current, and every handle is live and came from it.
+impl Gpu {
+    pub fn open(card: &Card) -> Outcome<Self> {
+        unsafe {
+            let context = fetched(null_mut(), |out| sys::cuDevicePrimaryCtxRetain(out, card.handle))?;
+            sys::cuCtxSetCurrent(context).checked()?;
+            let non_blocking = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+            Ok(Self { stream: fetched(null_mut(), |out| sys::cuStreamCreate(out, non_blocking))? })
+        }
+    }
+
+    pub fn wait(self) -> Outcome<()> {
+        unsafe { sys::cuStreamSynchronize(self.stream) }.checked()
+    }
+
+    pub fn free_bytes(self) -> Outcome<u64> {
+        let mut total = 0;
+        Ok(fetched(0, |free| unsafe { sys::cuMemGetInfo_v2(free, &mut total) })? as u64)
+    }
+
+    pub fn pending_launch_limit(self) -> Outcome<u64> {
+        let limit = sys::CUlimit::CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT;
+        Ok(fetched(0, |out| unsafe { sys::cuCtxGetLimit(out, limit) })? as u64)
+    }
+
+    /// Records the launches that `issue` makes, instead of running them.
+    pub fn capture(self, issue: impl FnOnce() -> Outcome<()>) -> Outcome<Graph> {
+        unsafe {
+            sys::cuStreamBeginCapture_v2(
+                self.stream,
+                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
+            )
+            .checked()?;
+            let issued = issue();
+            let graph = fetched(null_mut(), |out| sys::cuStreamEndCapture(self.stream, out));
+            let graph = issued.and(graph)?;
+            let ready = fetched(null_mut(), |out| sys::cuGraphInstantiateWithFlags(out, graph, 0));
+            sys::cuGraphDestroy(graph);
+            let ready = Graph(ready?);
+            sys::cuGraphUpload(ready.0, self.stream).checked()?;
+            Ok(ready)
+        }
+    }
+
+    pub fn launch_graph(self, graph: &Graph) -> Outcome<()> {
+        unsafe { sys::cuGraphLaunch(graph.0, self.stream) }.checked()
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        unsafe { sys::cuGraphExecDestroy(self.0) };
+    }
+}

@@ -1,0 +1,106 @@
+//! Device memory.
+
+use bytemuck::Pod;
+use cudarc::driver::sys;
+
+use super::context::Gpu;
+use super::error::{Checked, fetched};
+use crate::model::failure::Outcome;
+
+/// An allocation, freed on drop.
+pub struct Memory(pub Region);
+
+/// Part of an allocation. The driver checks addresses, so a stale one is an error, not a crash.
+#[derive(Clone, Copy)]
+pub struct Region {
+    gpu: Gpu,
+    pub address: u64,
+    pub bytes: u64,
+}
+
+impl Memory {
+    pub fn new(gpu: Gpu, bytes: u64) -> Outcome<Self> {
+        // SAFETY: the context is current. Allocating nothing is an error, hence the minimum.
+        let address = fetched(0, |out| unsafe { sys::cuMemAlloc_v2(out, bytes.max(16) as usize) })?;
+        Ok(Self(Region { gpu, address, bytes }))
+    }
+
+    pub fn holding<T: Pod>(gpu: Gpu, values: &[T]) -> Outcome<Self> {
+        let memory = Self::new(gpu, size_of_val(values) as u64)?;
+        memory.0.write(0, values)?;
+        Ok(memory)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: allocated by `new`, and freed only here.
+        unsafe { sys::cuMemFree_v2(self.0.address) };
+    }
+}
+
+impl Region {
+    #[must_use]
+    pub fn part(self, offset: u64, bytes: u64) -> Self {
+        assert!(offset + bytes <= self.bytes, "a part lies within its region");
+        Self { address: self.address + offset, bytes, ..self }
+    }
+
+    /// Copies `values` in, from element `index` on, and waits.
+    pub fn write<T: Pod>(self, index: u64, values: &[T]) -> Outcome<()> {
+        let to = self.part(index * size_of::<T>() as u64, size_of_val(values) as u64);
+        if to.bytes > 0 {
+            // SAFETY: `values` is that long, and stays borrowed until the wait returns.
+            unsafe {
+                sys::cuMemcpyHtoDAsync_v2(
+                    to.address,
+                    values.as_ptr().cast(),
+                    to.bytes as usize,
+                    self.gpu.stream,
+                )
+            }
+            .checked()?;
+        }
+        self.gpu.wait()
+    }
+
+    /// Waits for the stream, and copies the region out.
+    pub fn read<T: Pod>(self) -> Outcome<Vec<T>> {
+        let mut values = vec![T::zeroed(); self.bytes as usize / size_of::<T>()];
+        let bytes = size_of_val(values.as_slice());
+        if bytes > 0 {
+            // SAFETY: `values` is that long, lives until the wait returns, and accepts any bits.
+            unsafe {
+                sys::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, bytes, self.gpu.stream)
+            }
+            .checked()?;
+        }
+        self.gpu.wait()?;
+        Ok(values)
+    }
+
+    /// Queues setting every byte.
+    pub fn fill_bytes(self, byte: u8) -> Outcome<()> {
+        if self.bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: only device memory is touched.
+        unsafe { sys::cuMemsetD8Async(self.address, byte, self.bytes as usize, self.gpu.stream) }.checked()
+    }
+
+    /// Queues setting every element to the one or two words of `pattern`.
+    pub fn fill(self, pattern: &[u32]) -> Outcome<()> {
+        let (words, stream) = (self.bytes as usize / 4, self.gpu.stream);
+        // SAFETY: only device memory is touched.
+        unsafe {
+            match *pattern {
+                _ if words == 0 => Ok(()),
+                [low, high] if low != high => {
+                    sys::cuMemsetD2D32Async(self.address, 8, low, 1, words / 2, stream).checked()?;
+                    sys::cuMemsetD2D32Async(self.address + 4, 8, high, 1, words / 2, stream).checked()
+                }
+                _ => sys::cuMemsetD32Async(self.address, pattern[0], words, stream).checked(),
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Files in `lessons/` and `kernels/`, turned into checked lessons.
+
+pub mod coverage;
+pub mod files;
+mod manifest;
+mod markdown;
+pub mod prose;
+pub mod step;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use self::files::Folder;
+use self::prose::Prose;
+use self::step::{Pick, Step};
+use crate::model::job::{Job, Unit};
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+use crate::model::source::{File, Source};
+use crate::model::text;
+use crate::model::variant::{Flaw, Variant};
+
+pub struct Course {
+    pub lessons: Vec<Lesson>,
+    pub glossary: Vec<Term>,
+}
+
+pub struct Term {
+    pub name: String,
+    pub meaning: Prose,
+}
+
+pub struct Lesson {
+    pub name: String,
+    pub title: String,
+    pub summary: String,
+    pub minutes: u32,
+    pub entries: Vec<Entry>,
+    /// The taught steps, then any exercises.
+    pub steps: Vec<Step>,
+    folder: Folder,
+}
+
+/// A variant with its code, and the knobs that it turned out to have.
+#[derive(Clone)]
+pub struct Entry {
+    pub variant: Arc<Variant>,
+    pub source: Arc<Source>,
+    pub knobs: BTreeSet<Knob>,
+}
+
+impl Course {
+    /// The built-in lessons, then those in `own`. One of the same name replaces a built-in one.
+    pub fn load(own: Option<&Path>) -> Result<Self> {
+        let mut folders = Folder::built_in_lessons();
+        if let Some(own) = own {
+            folders.extend(Folder::lessons_in(own)?);
+        }
+        let mut lessons: Vec<Lesson> = Vec::new();
+        for folder in folders {
+            let lesson = manifest::load(folder, &lessons)?;
+            match lessons.iter_mut().find(|known| known.name == lesson.name) {
+                Some(known) => *known = lesson,
+                None => lessons.push(lesson),
+            }
+        }
+        let terms = markdown::chapters("glossary.md", files::glossary())?.into_iter();
+        Ok(Self {
+            lessons,
+            glossary: terms.map(|chapter| Term { name: chapter.title, meaning: chapter.before }).collect(),
+        })
+    }
+
+    pub fn position(&self, name: &str) -> Result<usize> {
+        let names = || self.lessons.iter().map(|lesson| &lesson.name);
+        names()
+            .position(|known| known.eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| text::unknown("lesson", name, names()))
+    }
+
+    pub fn lesson(&self, name: &str) -> Result<&Lesson> {
+        Ok(&self.lessons[self.position(name)?])
+    }
+
+    /// What the steps compile, from lesson `first` on and round to the start.
+    pub fn units_from(&self, first: usize) -> Vec<Unit> {
+        let lessons = self.lessons[first..].iter().chain(&self.lessons[..first]);
+        distinct_units(
+            lessons.flat_map(|lesson| {
+                lesson.steps.iter().flat_map(|step| coverage::shown(lesson, step, &step.run))
+            }),
+        )
+    }
+}
+
+pub fn distinct_units(jobs: impl IntoIterator<Item = Job>) -> Vec<Unit> {
+    let mut seen = std::collections::HashSet::new();
+    jobs.into_iter().map(|job| job.unit()).filter(|unit| seen.insert(unit.clone())).collect()
+}
+
+impl Entry {
+    pub fn is_exercise(&self) -> bool {
+        self.variant.flaw == Some(Flaw::Exercise)
+    }
+}
+
+impl Lesson {
+    pub fn entry(&self, variant: &str) -> Result<&Entry> {
+        let found = self.entries.iter().find(|entry| entry.variant.name.eq_ignore_ascii_case(variant.trim()));
+        found.ok_or_else(|| {
+            text::unknown("variant", variant, self.entries.iter().map(|entry| &entry.variant.name))
+        })
+    }
+
+    pub fn knobs(&self) -> BTreeSet<Knob> {
+        self.entries.iter().flat_map(|entry| entry.knobs.iter().copied()).chain([Knob::Iterations]).collect()
+    }
+
+    /// Refuses a knob that no variant here has.
+    pub fn check_knobs(&self, settings: &Params) -> Result<()> {
+        let knobs = self.knobs();
+        for (knob, _) in settings.iter() {
+            ensure!(
+                knobs.contains(&knob),
+                "{} has no knob `{knob}`; choose from: {}",
+                self.name,
+                text::list(&knobs)
+            );
+        }
+        Ok(())
+    }
+
+    /// How many steps come before the exercises.
+    pub fn taught(&self) -> usize {
+        self.steps.iter().take_while(|step| !self.entry_of(&step.run).is_exercise()).count()
+    }
+
+    /// Picks come from checked steps or from this lesson's own list of variants.
+    pub fn entry_of(&self, pick: &Pick) -> &Entry {
+        self.entry(&pick.variant).expect("the pick names a variant of this lesson")
+    }
+
+    /// Knobs that the variant lacks are left out; those that the pick lacks take their defaults.
+    pub fn job(&self, pick: &Pick) -> Job {
+        let Entry { variant, source, knobs } = self.entry_of(pick);
+        let settings = variant.defaults.merged(&pick.settings);
+        let params = knobs.iter().map(|&knob| (knob, settings.get(knob))).collect();
+        Job {
+            lesson: self.name.clone(),
+            variant: variant.clone(),
+            params,
+            source: source.clone(),
+            edited: false,
+        }
+    }
+
+    /// The source that results from the learner's version of a variant's main file.
+    pub fn edited_source(&self, entry: &Entry, text: &str) -> Result<Source> {
+        let main = File { name: entry.source.main.name.clone(), text: text.into() };
+        Source::gather(main, &|name| match entry.source.headers.iter().find(|header| header.name == name) {
+            Some(header) => Ok(header.text.clone()),
+            None => self.folder.kernel(name),
+        })
+    }
+}

@@ -1,0 +1,304 @@
+//! One step of a lesson: what runs, what is shown, and what is asked.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use strum::{Display, EnumIter, EnumString};
+
+use super::Lesson;
+use super::manifest::parse_toml;
+use super::markdown::Chapter;
+use super::prose::Prose;
+use crate::model::facts::{self, Scene};
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+use crate::model::stats::Clock;
+
+const MOST_TURNS: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(ascii_case_insensitive)]
+pub enum View {
+    #[default]
+    Timeline,
+    Grid,
+    Code,
+    Compare,
+    Sweep,
+    Balance,
+    Tree,
+    Picture,
+    Build,
+    /// The prose alone.
+    Text,
+}
+
+/// A variant and the knobs that are set, written `per-warp n=2^20 data=ones`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pick {
+    pub variant: String,
+    pub settings: Params,
+}
+
+/// What a step invites turning, written `variant=a|b n=2^10|2^20`. Every combination is recorded.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Turns {
+    pub variants: Vec<String>,
+    pub knobs: Vec<(Knob, Vec<u64>)>,
+}
+
+/// A test of one fact, written `peak >= 80`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Condition {
+    pub fact: String,
+    pub relation: String,
+    pub bound: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prediction {
+    pub ask: String,
+    pub choices: Vec<String>,
+    /// The right choice is the one after as many `bounds` as this fact reaches.
+    by: String,
+    bounds: Vec<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Challenge {
+    /// The run must be valid too.
+    #[serde(default)]
+    pub goal: Vec<Condition>,
+    /// Knobs that must stay as the step set them.
+    #[serde(default)]
+    pub keep: Vec<Knob>,
+    pub hints: Vec<String>,
+    pub solution: Pick,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub run: Pick,
+    /// These two follow the learner's knobs, except where they set their own.
+    pub against: Option<Pick>,
+    #[serde(default)]
+    pub compare: Vec<Pick>,
+    pub sweep: Option<Knob>,
+    #[serde(default)]
+    pub view: View,
+    /// A named region of the kernel.
+    pub focus: Option<String>,
+    #[serde(default)]
+    pub clock: Clock,
+    #[serde(default)]
+    pub turn: Turns,
+    /// What the explanation takes for granted; the screen says when a card disagrees.
+    #[serde(default)]
+    pub assumes: Vec<Condition>,
+    pub predict: Option<Prediction>,
+    pub challenge: Option<Challenge>,
+    #[serde(skip)]
+    pub title: String,
+    #[serde(skip)]
+    pub before: Prose,
+    #[serde(skip)]
+    pub after: Prose,
+    #[serde(skip)]
+    pub invitation: Prose,
+    /// For the instructor.
+    #[serde(skip)]
+    pub notes: Prose,
+}
+
+impl Step {
+    pub(super) fn new(file: &str, chapter: Chapter, lesson: &Lesson) -> Result<Self> {
+        let Chapter { title, line, toml, toml_line, before, after, invitation, notes } = chapter;
+        let step = Self { title, before, after, invitation, notes, ..parse_toml(file, toml_line, &toml)? };
+        step.check(lesson).with_context(|| format!("{file}:{line}"))?;
+        Ok(step)
+    }
+
+    fn check(&self, lesson: &Lesson) -> Result<()> {
+        ensure!(
+            lesson.steps.iter().all(|step| step.title != self.title),
+            "there are two steps called `{}`",
+            self.title
+        );
+        let combinations =
+            self.turn.knobs.iter().fold(self.turn.variants.len() + 1, |so_far, (_, values)| {
+                so_far.saturating_mul(values.len() + 1)
+            });
+        ensure!(
+            combinations <= MOST_TURNS,
+            "`turn` makes {combinations} combinations; the limit is {MOST_TURNS}"
+        );
+        let solution = self.challenge.as_ref().map(|challenge| &challenge.solution);
+        for pick in self.turned().iter().chain(&self.against).chain(&self.compare).chain(solution) {
+            lesson.entry(&pick.variant)?;
+            lesson.check_knobs(&pick.settings)?;
+        }
+        let entry = lesson.entry_of(&self.run);
+        if let Some(knob) = self.sweep {
+            ensure!(entry.knobs.contains(&knob), "`{}` has no knob `{knob}` to sweep", self.run.variant);
+        }
+        if let Some(region) = &self.focus {
+            let file = &entry.source.main.name;
+            ensure!(
+                entry.source.region(region).is_some(),
+                "{file} has no lines between `// [{region}]` and `// [/{region}]`"
+            );
+        }
+        if let Some(Prediction { choices, by, bounds, .. }) = &self.predict {
+            facts::check_name(by)?;
+            ensure!((2..=4).contains(&choices.len()), "a prediction has 2 to 4 choices");
+            ensure!(
+                bounds.len() + 1 == choices.len() && bounds.is_sorted(),
+                "`bounds` must rise, with one between each pair of choices"
+            );
+        }
+        Ok(())
+    }
+
+    /// The step's own pick, then every combination that it invites.
+    pub fn turned(&self) -> Vec<Pick> {
+        let others =
+            self.turn.variants.iter().map(|variant| Pick { variant: variant.clone(), ..self.run.clone() });
+        let mut picks: Vec<Pick> = [self.run.clone()].into_iter().chain(others).collect();
+        for (knob, values) in &self.turn.knobs {
+            let turned: Vec<_> = values
+                .iter()
+                .flat_map(|&value| picks.iter().map(move |pick| pick.with(*knob, value)))
+                .collect();
+            picks.extend(turned);
+        }
+        picks
+    }
+
+    /// Whether a run that has ended goes against what the explanation assumes.
+    pub fn is_contradicted_by(&self, scene: &Scene) -> bool {
+        self.assumes.iter().any(|condition| condition.holds(scene) == Some(false))
+    }
+}
+
+impl Pick {
+    pub fn of(variant: &str, settings: &Params) -> Self {
+        Self { variant: variant.into(), settings: settings.clone() }
+    }
+
+    #[must_use]
+    pub fn with(&self, knob: Knob, value: u64) -> Self {
+        Self::of(&self.variant, &self.settings.with(knob, value))
+    }
+
+    /// This pick, taking the knobs that it does not set from `base`.
+    #[must_use]
+    pub fn over(&self, base: &Pick) -> Self {
+        Self::of(&self.variant, &base.settings.merged(&self.settings))
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{} {}", self.variant, self.settings.describe()).trim_end().into()
+    }
+}
+
+impl Condition {
+    /// None until the fact has been measured.
+    pub fn holds(&self, scene: &Scene) -> Option<bool> {
+        let value = scene.fact(&self.fact)?.number;
+        Some(match self.relation.as_str() {
+            "<" => value < self.bound,
+            "<=" => value <= self.bound,
+            ">" => value > self.bound,
+            ">=" => value >= self.bound,
+            _ => value == self.bound,
+        })
+    }
+}
+
+impl Prediction {
+    /// The choice that the run bears out.
+    pub fn answer(&self, scene: &Scene) -> Option<usize> {
+        let value = scene.fact(&self.by)?.number;
+        Some(self.bounds.iter().filter(|&&bound| value >= bound).count())
+    }
+}
+
+impl Challenge {
+    /// The kept knobs that differ from `start`, the step's own.
+    pub fn moved(&self, start: &Params, now: &Params) -> Vec<Knob> {
+        self.keep.iter().copied().filter(|&knob| start.given(knob) != now.given(knob)).collect()
+    }
+
+    pub fn is_met(&self, start: &Params, scene: &Scene) -> bool {
+        let fair = self.moved(start, &scene.now.setting.params).is_empty();
+        fair && scene.now.has_ended()
+            && scene.now.passed()
+            && self.goal.iter().all(|goal| goal.holds(scene) == Some(true))
+    }
+}
+
+impl FromStr for Pick {
+    type Err = anyhow::Error;
+    fn from_str(written: &str) -> Result<Self> {
+        let (variant, settings) = written.trim().split_once(' ').unwrap_or((written.trim(), ""));
+        Ok(Self { variant: variant.to_lowercase(), settings: settings.parse()? })
+    }
+}
+
+impl FromStr for Turns {
+    type Err = anyhow::Error;
+    fn from_str(written: &str) -> Result<Self> {
+        let mut turns = Self::default();
+        for word in written.split_whitespace() {
+            match word.split_once('=').context("write it like `n=2^10|2^20`")? {
+                ("variant", names) => turns.variants.extend(names.split('|').map(str::to_lowercase)),
+                (name, values) => {
+                    let knob = Knob::named(name)?;
+                    turns.knobs.push((
+                        knob,
+                        values.split('|').map(|value| knob.parse(value)).collect::<Result<_>>()?,
+                    ));
+                }
+            }
+        }
+        Ok(turns)
+    }
+}
+
+impl FromStr for Condition {
+    type Err = anyhow::Error;
+    fn from_str(written: &str) -> Result<Self> {
+        let [fact, relation @ ("<" | "<=" | "=" | ">=" | ">"), bound] =
+            written.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            bail!("write a condition like `peak >= 80`, with <, <=, =, >= or >");
+        };
+        facts::check_name(fact)?;
+        Ok(Self {
+            fact: fact.into(),
+            relation: relation.into(),
+            bound: bound.parse().with_context(|| format!("`{bound}`"))?,
+        })
+    }
+}
+
+/// Lets serde read each of these from a string, keeping the whole chain of causes.
+macro_rules! written_as_string {
+    ($($type:ty),*) => {$(
+        impl TryFrom<String> for $type {
+            type Error = String;
+            fn try_from(written: String) -> Result<Self, String> {
+                written.parse().map_err(|error| format!("{error:#}"))
+            }
+        }
+    )*};
+}
+written_as_string!(Pick, Turns, Condition);

@@ -1,0 +1,39 @@
+//! What a card is, as far as plans and reports care.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub name: String,
+    pub sms: u32,
+    /// Compute capability as in `sm_90`.
+    pub arch: u32,
+    pub memory: u64,
+    pub l2: u64,
+    pub threads_per_sm: u32,
+    /// None when the driver reports no memory clock, as on some Jetsons.
+    pub peak_gbps: Option<f64>,
+    pub cooperative: bool,
+    /// The newest CUDA version that the driver supports: 13000 is 13.0.
+    pub driver: u32,
+}
+
+impl Device {
+    /// "H100 80GB HBM3, 132 SMs".
+    pub fn title(&self) -> String {
+        format!("{}, {} SMs", self.short_name(), self.sms)
+    }
+
+    pub fn short_name(&self) -> &str {
+        self.name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ")
+    }
+
+    /// The size of the buffer whose reading empties the L2 cache.
+    pub fn eviction_bytes(&self) -> u64 {
+        (4 * self.l2).max(16 << 20)
+    }
+}
+
+pub fn cuda_version(driver: u32) -> String {
+    format!("{}.{}", driver / 1000, driver % 1000 / 10)
+}

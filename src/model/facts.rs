@@ -1,0 +1,184 @@
+//! Named measurements of a run. Prose quotes them; predictions and challenges are judged by them.
+
+use anyhow::Result;
+use strum::IntoEnumIterator;
+
+use super::knob::Knob;
+use super::plan::{self, PlannedLaunch};
+use super::quantity;
+use super::run::{Figure, Run};
+use super::stats::{Clock, Summary};
+use super::text;
+use super::trace::{Phase, Trace};
+
+/// The runs on screen.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub now: &'a Run,
+    pub pinned: Option<&'a Run>,
+    /// The runs of the Compare view; empty until all have ended.
+    pub compared: &'a [&'a Run],
+    pub clock: Clock,
+}
+
+pub struct Fact {
+    pub number: f64,
+    pub text: String,
+}
+
+type Measure = fn(&Scene) -> Option<Fact>;
+
+impl Scene<'_> {
+    fn clock(&self) -> Clock {
+        Run::shared_clock([self.now].into_iter().chain(self.pinned), self.clock)
+    }
+
+    fn median(&self, clock: Clock) -> Option<f64> {
+        Some(self.now.summary(clock)?.median_us)
+    }
+
+    fn pair(&self, clock: Clock) -> Option<(Summary, Summary)> {
+        self.now.summary(clock).zip(self.pinned?.summary(clock))
+    }
+
+    fn launch(&self) -> Option<&PlannedLaunch> {
+        self.now.launches.first()
+    }
+
+    fn all_threads(&self) -> Option<f64> {
+        self.launch().map(|launch| f64::from(launch.blocks) * f64::from(launch.threads))
+    }
+
+    fn trace(&self) -> Option<&Trace> {
+        self.now.trace.as_deref()
+    }
+
+    fn figure(&self, figure: Figure) -> Option<f64> {
+        self.now.figures.get(&figure).copied()
+    }
+
+    fn saved(&self, clock: Clock) -> Option<Fact> {
+        let (now, pinned) = self.pair(clock)?;
+        let saved = pinned.median_us - now.median_us;
+        let text = match now.speedup_over(&pinned) {
+            None => "no clear difference".into(),
+            Some(_) if saved > 0.0 => format!("{} less", quantity::time(saved)),
+            Some(_) => format!("{} more", quantity::time(-saved)),
+        };
+        Some(Fact { number: saved, text })
+    }
+
+    fn versus(&self) -> Option<Fact> {
+        let (now, pinned) = self.pair(self.clock())?;
+        let text = match now.speedup_over(&pinned) {
+            Some(_) => format!("{} than", now.versus(&pinned)),
+            None => "about as fast as".into(),
+        };
+        Some(Fact { number: pinned.median_us / now.median_us, text })
+    }
+
+    /// The valid compared runs with their positions, fastest first.
+    fn ranking(&self) -> Vec<(usize, &Run, Summary)> {
+        let clock = Run::shared_clock(self.compared.iter().copied(), self.clock);
+        let valid = self.compared.iter().enumerate().filter(|(_, run)| run.passed());
+        let mut ranking: Vec<_> =
+            valid.filter_map(|(at, run)| Some((at, *run, run.summary(clock)?))).collect();
+        ranking.sort_by(|a, b| a.2.median_us.total_cmp(&b.2.median_us));
+        ranking
+    }
+
+    fn fastest(&self) -> Option<Fact> {
+        let ranking = self.ranking();
+        let (at, run, best) = ranking.first()?;
+        let tied = ranking.get(1).filter(|(_, _, second)| best.speedup_over(second).is_none());
+        let tie =
+            tied.map_or(String::new(), |(_, second, _)| format!(" (level with {})", second.setting.variant));
+        Some(Fact { number: *at as f64, text: format!("{}{tie}", run.setting.variant) })
+    }
+
+    /// The fact of this name, once it has been measured. `pinned.` picks the pinned run.
+    pub fn fact(&self, name: &str) -> Option<Fact> {
+        if let Some(name) = name.strip_prefix("pinned.") {
+            return Scene { now: self.pinned?, pinned: Some(self.now), ..*self }.fact(name);
+        }
+        if let Some((_, measure)) = FACTS.iter().find(|(known, _)| *known == name) {
+            return measure(self);
+        }
+        let knob = Knob::named(name).ok()?;
+        let value = self.now.setting.params.given(knob)?;
+        Some(Fact { number: knob.number(value).unwrap_or(value as f64), text: knob.show(value) })
+    }
+}
+
+pub fn check_name(name: &str) -> Result<()> {
+    let names = || FACTS.iter().map(|(name, _)| name.to_string()).chain(Knob::iter().map(String::from));
+    let bare = name.strip_prefix("pinned.").unwrap_or(name);
+    if names().any(|known| known == bare) { Ok(()) } else { Err(text::unknown("fact", name, names())) }
+}
+
+fn shown(number: f64, show: fn(f64) -> String) -> Option<Fact> {
+    Some(Fact { number, text: show(number) })
+}
+
+fn count(number: impl Into<f64>) -> Option<Fact> {
+    shown(number.into(), quantity::exact)
+}
+
+fn time(us: f64) -> Option<Fact> {
+    shown(us, quantity::time)
+}
+
+fn percent(share: f64) -> Option<Fact> {
+    shown(share, quantity::percent)
+}
+
+fn bytes(count: u64) -> Option<Fact> {
+    shown(count as f64, |count| quantity::bytes(count as u64))
+}
+
+#[rustfmt::skip]
+const FACTS: &[(&str, Measure)] = &[
+    ("time", |s| time(s.median(s.clock())?)),
+    ("gpu_time", |s| time(s.median(Clock::Gpu)?)),
+    ("wall_time", |s| time(s.median(Clock::Wall)?)),
+    ("gbps", |s| shown(s.now.gbps(s.clock())?, |gbps| format!("{} GB/s", quantity::rounded(gbps)))),
+    ("peak", |s| percent(s.now.peak_share(s.clock())?)),
+    ("versus", |s| s.versus()),
+    ("gpu_saved", |s| s.saved(Clock::Gpu)),
+    ("wall_saved", |s| s.saved(Clock::Wall)),
+    ("fastest", |s| s.fastest()),
+    ("range", |s| { let all = s.ranking(); shown(all.last()?.2.median_us / all.first()?.2.median_us, quantity::times) }),
+    ("time_per_item", |s| time(s.median(s.clock())? / plan::items(s.now.workload, &s.now.setting.params).max(1) as f64)),
+    ("time_per_round", |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
+    ("valid", |s| s.now.has_ended().then(|| count(u8::from(s.now.passed())))?),
+    ("expected", |s| count(s.now.verdict.as_ref()?.expected.0)),
+    ("got", |s| count(s.now.verdict.as_ref()?.got.0)),
+    ("kept", |s| { let verdict = s.now.verdict.as_ref()?; percent(100.0 * verdict.got.0 / verdict.expected.0) }),
+    ("answers", |s| shown(s.now.distinct_answers()? as f64, |n| if n > 1.0 { format!("{n} different answers") } else { "one answer".into() })),
+    ("samples", |s| count(Some(s.now.samples.wall_us.len() as f64).filter(|&n| n > 0.0)?)),
+    ("sms", |s| count(Some(s.now.device.sms).filter(|&sms| sms > 0)?)),
+    ("blocks", |s| count(s.launch()?.blocks)),
+    ("all_threads", |s| count(s.all_threads()?)),
+    ("all_warps", |s| count((s.all_threads()? / 32.0).ceil())),
+    ("per_sm", |s| count(s.launch()?.facts.blocks_per_sm)),
+    ("capacity", |s| count(s.launch()?.capacity(&s.now.device) as f64)),
+    ("occupancy", |s| percent(s.launch()?.occupancy(&s.now.device))),
+    ("launches", |s| s.launch().and(count(s.now.launches.iter().map(|launch| f64::from(launch.times)).sum::<f64>()))),
+    ("sms_used", |s| count(s.trace()?.loads.len() as f64)),
+    ("idle", |s| percent(s.trace()?.idle(s.now.device.sms))),
+    ("gap", |s| time(f64::from(s.trace()?.gap_ns) / 1e3)),
+    ("waiting", |s| percent(s.trace()?.share(Phase::Waiting))),
+    ("in_atomics", |s| percent(s.trace()?.share(Phase::Atomic))),
+    ("in_prologue", |s| percent(s.trace()?.share(Phase::Prologue))),
+    ("thefts", |s| count(s.trace()?.thefts() as f64)),
+    ("longest_row", |s| count(s.figure(Figure::LongestRow)?)),
+    ("children", |s| count(s.figure(Figure::Children)?)),
+    ("filled", |s| percent(s.figure(Figure::FilledPercent)?)),
+    ("misfilled", |s| count(s.figure(Figure::Misfilled)?)),
+    ("object_size", |s| bytes(s.now.build.as_ref()?.object_bytes)),
+    ("runtime_size", |s| bytes(s.now.build.as_ref()?.runtime_bytes)),
+    ("cubin_size", |s| bytes(s.now.build.as_ref()?.cubin_bytes)),
+    ("steal_path", |s| s.launch().and(shown(s.now.device.arch.into(), |arch| {
+        if arch >= 100.0 { "hardware cancellation" } else { "the software stand-in" }.into()
+    }))),
+];

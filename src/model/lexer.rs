@@ -1,0 +1,35 @@
+//! Just enough of CUDA C++ to colour it, hash it and read kernel signatures.
+
+use std::ops::Range;
+
+use logos::Logos;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"\s+")]
+pub enum Token {
+    #[regex(r"//[^\n]*", allow_greedy = true)]
+    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")]
+    Comment,
+    #[regex(r#""([^"\\\n]|\\.)*""#)]
+    #[regex(r"'([^'\\\n]|\\.)'")]
+    Text,
+    #[regex(r"#[ \t]*[a-z]+")]
+    Directive,
+    #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
+    Word,
+    #[regex(r"[0-9][0-9A-Za-z_.]*")]
+    Number,
+    #[regex(r"\S", priority = 0)]
+    Symbol,
+}
+
+pub fn tokens(text: &str) -> impl Iterator<Item = (Token, Range<usize>)> {
+    let spanned = Token::lexer(text).spanned();
+    spanned.map(|(token, range)| (token.unwrap_or(Token::Symbol), range))
+}
+
+/// Each token outside comments, with its offset.
+pub fn code(text: &str) -> Vec<(usize, &str)> {
+    let kept = tokens(text).filter(|(token, _)| *token != Token::Comment);
+    kept.map(|(_, range)| (range.start, &text[range])).collect()
+}

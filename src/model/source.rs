@@ -1,0 +1,169 @@
+//! A kernel file with the headers that it includes.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{lexer, text};
+
+const MOST_FILES: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct File {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Source {
+    pub main: File,
+    pub headers: Vec<File>,
+}
+
+/// One parameter of a kernel, without its qualifiers.
+#[derive(Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    pub c_type: String,
+    /// `file:line`.
+    pub place: String,
+}
+
+impl File {
+    /// Each `#include "name"`, with its line.
+    pub fn includes(&self) -> Vec<(usize, &str)> {
+        let code = lexer::code(&self.text);
+        let quoted = code.windows(2).filter(|pair| {
+            pair[0].1.starts_with('#') && pair[0].1.ends_with("include") && pair[1].1.starts_with('"')
+        });
+        quoted.map(|pair| (text::line_at(&self.text, pair[0].0), pair[1].1.trim_matches('"'))).collect()
+    }
+
+    /// The 0-based lines between `// [name]` and `// [/name]`.
+    pub fn region(&self, name: &str) -> Option<Range<usize>> {
+        let find = |wanted: &str| self.text.lines().position(|line| marker(line) == Some(wanted));
+        let (open, close) = (find(name)?, find(&format!("/{name}"))?);
+        (open < close).then_some(open + 1..close)
+    }
+
+    fn signature(&self, kernel: &str) -> Option<Vec<Parameter>> {
+        let code = lexer::code(&self.text);
+        let at = (1..code.len().saturating_sub(1)).find(|&at| {
+            let declaration =
+                code[..at].iter().rev().take_while(|(_, word)| !matches!(*word, ";" | "{" | "}"));
+            code[at].1 == kernel
+                && code[at + 1].1 == "("
+                && declaration.clone().any(|(_, word)| *word == "__global__")
+        })?;
+        let length = code[at + 2..].iter().position(|(_, word)| *word == ")")?;
+        let parameters = code[at + 2..][..length].split(|(_, word)| *word == ",").filter_map(|words| {
+            let (&(offset, name), c_type) = words.split_last()?;
+            let c_type = c_type.iter().map(|(_, word)| *word);
+            let c_type: Vec<_> =
+                c_type.filter(|word| !matches!(*word, "const" | "volatile" | "__restrict__")).collect();
+            Some(Parameter {
+                name: name.into(),
+                c_type: c_type.join(" ").replace(" *", "*").replace("unsigned int", "unsigned"),
+                place: format!("{}:{}", self.name, text::line_at(&self.text, offset)),
+            })
+        });
+        Some(parameters.collect())
+    }
+}
+
+/// The name in a region marker such as `// [name]` or `// [/name]`.
+pub fn marker(line: &str) -> Option<&str> {
+    line.trim().strip_prefix("// [")?.strip_suffix(']')
+}
+
+impl Source {
+    /// Gathers `main` and whatever it includes in quotes, through `read`.
+    pub fn gather(main: File, read: &dyn Fn(&str) -> Result<String>) -> Result<Self> {
+        let mut files = vec![main];
+        let mut next = 0;
+        while let Some(file) = files.get(next).cloned() {
+            for (line, name) in file.includes() {
+                if files.iter().all(|known| known.name != name) {
+                    let text = read(name).with_context(|| format!("{}:{line}", file.name))?;
+                    files.push(File { name: name.into(), text });
+                    ensure!(
+                        files.len() <= MOST_FILES,
+                        "{}: more than {MOST_FILES} included files",
+                        files[0].name
+                    );
+                }
+            }
+            next += 1;
+        }
+        Ok(Self { main: files.remove(0), headers: files })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        [&self.main].into_iter().chain(&self.headers)
+    }
+
+    /// The first file with this region, and its lines.
+    pub fn region(&self, name: &str) -> Option<(&File, Range<usize>)> {
+        self.files().find_map(|file| Some((file, file.region(name)?)))
+    }
+
+    pub fn signature(&self, kernel: &str) -> Result<Vec<Parameter>> {
+        match self.files().find_map(|file| file.signature(kernel)) {
+            Some(parameters) => Ok(parameters),
+            None => bail!("{}:1: there is no `extern \"C\" __global__ void {kernel}(...)`", self.main.name),
+        }
+    }
+
+    /// Feeds the code to `hasher`; comments and layout do not count.
+    pub fn hash_code(&self, hasher: &mut blake3::Hasher) {
+        for (_, word) in self.files().flat_map(|file| lexer::code(&file.text)) {
+            if word != "\\" {
+                hasher.update(word.as_bytes()).update(b" ");
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn source(text: &str) -> Source {
+        Source::gather(File { name: "k.cu".into(), text: text.into() }, &|name| Ok(format!("int {name};")))
+            .unwrap()
+    }
+
+    fn hash(text: &str) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        source(text).hash_code(&mut hasher);
+        hasher.finalize()
+    }
+
+    #[test]
+    fn comments_and_layout_leave_the_hash_alone() {
+        assert_eq!(hash("a = b / 2; // é\n/* x **/ c;"), hash("a=b/2;\n\nc;"));
+        assert_ne!(hash("a = 1;"), hash("a = 2;"));
+    }
+
+    #[test]
+    fn signatures_skip_comments_calls_and_qualifiers() {
+        let source = source(
+            "// __global__ void k(int no)\nvoid f() { k(1); }\nextern \"C\" __global__ void __launch_bounds__(32) k(const T *__restrict__ in,\n unsigned int rows) {}",
+        );
+        let found: Vec<_> = source
+            .signature("k")
+            .unwrap()
+            .into_iter()
+            .map(|p| format!("{} {} {}", p.c_type, p.name, p.place))
+            .collect();
+        assert_eq!(found, ["T* in k.cu:3", "unsigned rows k.cu:4"]);
+        assert!(source.signature("f").is_err());
+    }
+
+    #[test]
+    fn only_live_quoted_includes_are_gathered() {
+        let source = source("#include <x>\n// #include \"no\"\n#include \"a\"\n# include \"a\"\n");
+        assert_eq!(source.headers.iter().map(|file| &file.name).collect::<Vec<_>>(), ["a"]);
+    }
+}

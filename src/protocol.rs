@@ -1,0 +1,98 @@
+//! The JSON lines between a front end and a worker.
+
+use std::io::{self, BufRead, Read, Write};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::device::Device;
+use crate::model::failure::{Failure, Outcome};
+use crate::model::job::{Job, Unit};
+use crate::model::run::Update;
+use crate::model::stats::Sampling;
+
+/// Both ends must be the same release.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const LONGEST_LINE: u64 = 32 << 20;
+/// The most spans that a request may ask for; more would not fit a line.
+pub const MOST_SPANS_SENT: usize = 400_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Supersedes any earlier run.
+    Run {
+        id: u64,
+        job: Job,
+        task: Task,
+    },
+    Cancel,
+    /// Compile these in the background, in order.
+    Prepare(Vec<Unit>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// Validate this many times, untimed.
+    Check { repeats: u32 },
+    Measure {
+        sampling: Sampling,
+        /// Trace too, binning above this many spans.
+        spans: Option<usize>,
+        /// Time the CPU's loop too.
+        cpu: bool,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// The first line, in a form that never changes.
+    Hello {
+        version: String,
+    },
+    Ready(Station),
+    Unavailable(Failure),
+    Update {
+        id: u64,
+        update: Update,
+    },
+    /// Sent every second while there is work.
+    Alive,
+    /// A line that is not ours, such as a login banner.
+    Note(String),
+}
+
+/// A card, and what there is to build kernels for it with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Station {
+    pub device: Device,
+    pub compiler: Outcome<CompilerFacts>,
+    /// Kernels come ready-made from a kit.
+    pub kit: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CompilerFacts {
+    pub name: String,
+    pub place: String,
+    /// Parts that only some lessons need, and that are not installed.
+    pub missing: Vec<String>,
+}
+
+pub fn write_line(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    to.write_all(&line)?;
+    to.flush()
+}
+
+/// The next line, or None at the end. An overlong line is an error.
+pub fn read_line(from: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    from.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
+    if line.len() as u64 == LONGEST_LINE {
+        return Err(io::Error::other(format!("a message passed the limit of {} MiB", LONGEST_LINE >> 20)));
+    }
+    Ok((!line.is_empty()).then_some(line))
+}

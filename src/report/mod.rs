@@ -1,0 +1,5 @@
+//! A run as text, JSON or CSV.
+
+pub mod csv;
+pub mod json;
+pub mod words;

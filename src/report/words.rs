@@ -1,0 +1,124 @@
+//! The sentences that the screen, the handout and the printed report share.
+
+use crate::model::device::Device;
+use crate::model::plan::PlannedLaunch;
+use crate::model::quantity::{commas, counted, percent, rounded, time, times};
+use crate::model::run::{Figure, Origin, Run};
+use crate::model::stats::{Clock, Summary};
+use crate::model::verdict::Expect;
+
+pub const NOISE_WARNING: &str = "timings are noisy: the card may be shared";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Bad,
+    /// Skipped, or still going.
+    Neutral,
+}
+
+/// A run's verdict or failure, ready to show.
+pub struct Standing {
+    pub tone: Tone,
+    pub headline: String,
+    pub reason: String,
+}
+
+pub fn standing(run: &Run) -> Standing {
+    let (tone, headline, reason) = match (&run.failure, &run.verdict) {
+        (Some(failure), _) if failure.cause.is_skip() => {
+            (Tone::Neutral, format!("– {}", failure.cause.headline()), &*failure.message)
+        }
+        (Some(failure), _) => (Tone::Bad, format!("✗ {}", failure.cause.headline()), &*failure.message),
+        (None, Some(verdict)) if verdict.passed => (Tone::Good, "✓ valid".into(), &*verdict.reason),
+        (None, Some(verdict)) if verdict.expect == Expect::Pass => {
+            (Tone::Bad, "✗ WRONG".into(), &*verdict.reason)
+        }
+        (None, Some(verdict)) => (Tone::Bad, "✗ wrong".into(), &*verdict.reason),
+        (None, None) => (Tone::Neutral, "…".into(), run.status.as_deref().unwrap_or("no verdict")),
+    };
+    Standing { tone, headline, reason: reason.into() }
+}
+
+pub fn origin(origin: Origin) -> &'static str {
+    match origin {
+        Origin::Live => "LIVE",
+        Origin::Recorded => "RECORDED",
+        Origin::Stale => "RECORDED, OLDER CODE",
+    }
+}
+
+pub fn card(device: &Device) -> String {
+    let peak = device.peak_gbps.map_or(String::new(), |peak| format!(", peak {} GB/s", rounded(peak)));
+    format!("{}, sm_{}{peak}", device.title(), device.arch)
+}
+
+/// `kernel<<<1,056, 256>>>`, in words that cannot be misread.
+pub fn launch(launch: &PlannedLaunch) -> String {
+    let repeats =
+        if launch.times == 1 { String::new() } else { format!(", {} times", commas(launch.times.into())) };
+    format!(
+        "{} × {}{repeats}",
+        counted(launch.blocks.into(), "block"),
+        counted(launch.threads.into(), "thread")
+    )
+}
+
+pub fn spread(summary: &Summary) -> String {
+    format!("±{:.1}%, {}", summary.spread(), counted(summary.samples as u64, "sample"))
+}
+
+pub fn bandwidth(run: &Run, clock: Clock) -> Option<String> {
+    let share = run.peak_share(clock).map_or(String::new(), |share| format!(", {} of peak", percent(share)));
+    Some(format!("{} GB/s{share}", rounded(run.gbps(clock)?)))
+}
+
+/// The report of one run that `run` prints, under its variant's name.
+pub fn report(run: &Run) -> Vec<(&'static str, String)> {
+    let mut lines = vec![("knobs", run.setting.params.describe())];
+    for planned in &run.launches {
+        let (registers, occupancy) = (planned.facts.registers, percent(planned.occupancy(&run.device)));
+        lines.push((
+            "launch",
+            format!("{}: {}; {registers} registers, {occupancy} occupancy", planned.kernel, launch(planned)),
+        ));
+    }
+    let main_clock = Run::shared_clock([run], Clock::Gpu);
+    for clock in [Clock::Gpu, Clock::Wall] {
+        if let Some(summary) = run.summary(clock) {
+            let rate = bandwidth(run, clock)
+                .filter(|_| clock == main_clock)
+                .map_or(String::new(), |rate| format!("; {rate}"));
+            lines.push((clock.name(), format!("{} {}{rate}", time(summary.median_us), spread(&summary))));
+        }
+    }
+    if let (Some(&cpu_us), Some(&threads), Some(wall)) =
+        (run.figures.get(&Figure::CpuUs), run.figures.get(&Figure::CpuThreads), run.summary(Clock::Wall))
+    {
+        let ratio = cpu_us / wall.median_us;
+        let (factor, way) = if ratio >= 1.0 { (ratio, "faster") } else { (1.0 / ratio, "slower") };
+        let comparison = if cpu_us > 0.0 {
+            format!("; the GPU is {} {way} in wall time", times(factor))
+        } else {
+            String::new()
+        };
+        lines.push((
+            "CPU loop",
+            format!("{} on {}{comparison}", time(cpu_us), counted(threads as u64, "thread")),
+        ));
+    }
+    lines.extend(run.is_noisy().then(|| ("warning", NOISE_WARNING.into())));
+    lines.extend(
+        (run.origin == Origin::Stale)
+            .then(|| ("warning", "the code has changed since this was recorded".into())),
+    );
+    lines.push(("printed", run.printed.trim_end().into()));
+    let Standing { headline, reason, .. } = standing(run);
+    let foreseen = run.verdict.as_ref().is_some_and(|verdict| !verdict.passed && verdict.as_expected());
+    lines.push((
+        "verdict",
+        format!("{headline}{}: {reason}", if foreseen { ", as the lesson expects" } else { "" }),
+    ));
+    lines.retain(|(_, text)| !text.is_empty());
+    lines
+}

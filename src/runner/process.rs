@@ -1,0 +1,168 @@
+//! One worker process and the threads that talk to it.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use crossbeam_channel::{Receiver, Sender};
+
+use crate::protocol::{self, Event, Request};
+
+const LONGEST_NOTE: u64 = 2000;
+
+/// How to start a worker.
+#[derive(Clone, Debug)]
+pub struct WorkerCommand {
+    pub words: Vec<OsString>,
+    /// Reached through another command, which may prompt or queue, so it is never restarted unasked.
+    pub remote: bool,
+}
+
+impl WorkerCommand {
+    fn arguments(subcommand: &str, device: u32, includes: &[PathBuf]) -> Vec<OsString> {
+        let includes = includes.iter().flat_map(|folder| ["--cuda-include-dir".into(), folder.into()]);
+        [subcommand.into(), "--device".into(), device.to_string().into()]
+            .into_iter()
+            .chain(includes)
+            .collect()
+    }
+
+    pub fn local(device: u32, includes: &[PathBuf]) -> Result<Self> {
+        let binary = std::env::current_exe().context("cannot find this program's own file")?;
+        Ok(Self {
+            words: [vec![binary.into()], Self::arguments("worker", device, includes)].concat(),
+            remote: false,
+        })
+    }
+
+    /// The far end runs a relay, so that a kernel's fault costs neither the login nor the allocation.
+    pub fn remote(via: &str, binary: &str, device: u32, includes: &[PathBuf]) -> Result<Self> {
+        let via = shlex::split(via).context("--via has an unclosed quote")?;
+        ensure!(!via.is_empty(), "--via needs a command, such as \"ssh gpubox\"");
+        let words = via
+            .into_iter()
+            .map(OsString::from)
+            .chain([binary.into()])
+            .chain(Self::arguments("relay", device, includes));
+        Ok(Self { words: words.collect(), remote: true })
+    }
+
+    pub fn describe(&self) -> String {
+        self.words.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub enum Heard {
+    Event(Event),
+    /// A line on standard output that is not an event.
+    Garbage(String),
+    Stderr(String),
+    Closed,
+}
+
+/// Requests not yet written: only the newest of each kind, so that nothing queues up.
+#[derive(Default)]
+struct Outbox {
+    order: Option<Request>,
+    prepare: Option<Request>,
+    closed: bool,
+}
+
+/// Killed on drop.
+pub struct Process {
+    child: Child,
+    outbox: Arc<(Mutex<Outbox>, Condvar)>,
+    pub heard: Receiver<Heard>,
+}
+
+impl Process {
+    pub fn spawn(command: &WorkerCommand) -> io::Result<Self> {
+        let mut child = Command::new(&command.words[0])
+            .args(&command.words[1..])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let ((mut stdin, stdout), stderr) = pipes.expect("all three are piped");
+
+        let outbox = Arc::new((Mutex::new(Outbox::default()), Condvar::new()));
+        let shared = outbox.clone();
+        thread::spawn(move || {
+            let next = || {
+                let empty = |outbox: &mut Outbox| {
+                    !outbox.closed && outbox.order.is_none() && outbox.prepare.is_none()
+                };
+                let mut outbox = shared.1.wait_while(shared.0.lock().ok()?, empty).ok()?;
+                outbox.order.take().or_else(|| outbox.prepare.take())
+            };
+            while next().is_some_and(|request| protocol::write_line(&mut stdin, &request).is_ok()) {}
+        });
+
+        let (sender, heard) = crossbeam_channel::bounded(64);
+        let errors = sender.clone();
+        thread::spawn(move || read_events(BufReader::new(stdout), &sender));
+        thread::spawn(move || {
+            let mut stderr = BufReader::new(stderr);
+            let mut line = Vec::new();
+            while stderr
+                .by_ref()
+                .take(LONGEST_NOTE)
+                .read_until(b'\n', &mut line)
+                .is_ok_and(|length| length > 0)
+            {
+                drop(errors.send(Heard::Stderr(note(&std::mem::take(&mut line)))));
+            }
+        });
+        Ok(Self { child, outbox, heard })
+    }
+
+    pub fn send(&self, request: Request) {
+        self.change_outbox(|outbox| match request {
+            Request::Prepare(_) => outbox.prepare = Some(request),
+            _ => outbox.order = Some(request),
+        });
+    }
+
+    fn change_outbox(&self, change: impl FnOnce(&mut Outbox)) {
+        change(&mut self.outbox.0.lock().expect("no holder panics"));
+        self.outbox.1.notify_all();
+    }
+
+    /// Closes the worker's input, which is its signal to end.
+    pub fn hang_up(&self) {
+        self.change_outbox(|outbox| *outbox = Outbox { closed: true, ..Outbox::default() });
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.hang_up();
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
+
+fn note(line: &[u8]) -> String {
+    String::from_utf8_lossy(&line[..line.len().min(LONGEST_NOTE as usize)]).trim().into()
+}
+
+fn read_events(mut stdout: impl BufRead, heard: &Sender<Heard>) {
+    loop {
+        let (message, last) = match protocol::read_line(&mut stdout) {
+            Ok(Some(line)) => (
+                serde_json::from_slice(&line).map_or_else(|_| Heard::Garbage(note(&line)), Heard::Event),
+                false,
+            ),
+            Ok(None) => (Heard::Closed, true),
+            Err(error) => (Heard::Garbage(error.to_string()), true),
+        };
+        if heard.send(message).is_err() || last {
+            return;
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Real runs kept in a zip file: an index, and one JSON entry per run, read on demand.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{Cursor, Write};
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use crate::lesson::files;
+use crate::model::device::Device;
+use crate::model::failure::Cause;
+use crate::model::job::{Job, Setting};
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+use crate::model::run::{Origin, Run};
+use crate::store;
+
+const FORMAT: u32 = 1;
+const INDEX: &str = "index.json";
+pub const LARGEST_FILE: u64 = 64_000_000;
+/// After decompression.
+pub const LARGEST_ENTRY: u64 = 8_000_000;
+
+type Archive = ZipArchive<Cursor<Cow<'static, [u8]>>>;
+
+#[derive(Serialize, Deserialize)]
+struct Index {
+    format: u32,
+    device: Device,
+    runs: Vec<Entry>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    setting: Setting,
+    /// `Job::code_hash` when it was recorded.
+    code: String,
+    file: String,
+}
+
+pub struct Recordings {
+    pub device: Device,
+    entries: BTreeMap<Setting, Entry>,
+    archive: Mutex<Archive>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    Fresh,
+    Stale,
+    Missing,
+}
+
+fn read_entry<T: DeserializeOwned>(archive: &mut Archive, name: &str) -> Result<T> {
+    let mut read =
+        || anyhow::Ok(serde_json::from_slice(&store::read_limited(archive.by_name(name)?, LARGEST_ENTRY)?)?);
+    read().with_context(|| name.to_string())
+}
+
+impl Recordings {
+    pub fn embedded() -> Result<Self> {
+        Self::from_bytes(files::embedded_recording().into()).context("the built-in recording")
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_bytes(store::read_file(path, LARGEST_FILE)?.into())
+            .with_context(|| path.display().to_string())
+    }
+
+    fn from_bytes(bytes: Cow<'static, [u8]>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let mut archive =
+            ZipArchive::new(Cursor::new(bytes)).context("not a recording made by `cuda-lessons record`")?;
+        let Versioned { format } = read_entry(&mut archive, INDEX)?;
+        ensure!(
+            format == FORMAT,
+            "the recording has format {format}, and this release reads format {FORMAT}; update cuda-lessons"
+        );
+        let Index { device, runs, .. } = read_entry(&mut archive, INDEX)?;
+        let entries = runs.into_iter().map(|entry| (entry.setting.clone(), entry)).collect();
+        Ok(Self { device, entries, archive: Mutex::new(archive) })
+    }
+
+    pub fn freshness(&self, job: &Job) -> Freshness {
+        match self.entries.get(&job.setting()) {
+            None => Freshness::Missing,
+            Some(entry) if entry.code == job.code_hash() => Freshness::Fresh,
+            Some(_) => Freshness::Stale,
+        }
+    }
+
+    pub fn holds(&self, setting: &Setting) -> bool {
+        self.entries.contains_key(setting)
+    }
+
+    /// The recorded run, or a run whose failure says why there is none.
+    pub fn play(&self, job: &Job) -> Run {
+        let load = || {
+            let entry = self.entries.get(&job.setting()).context("there is no recording of this setting")?;
+            let mut archive = self.archive.lock().expect("no holder panics");
+            let run: Run = read_entry(&mut archive, &entry.file).context("the recording is damaged")?;
+            ensure!(
+                run.setting == entry.setting,
+                "the recording is damaged: {} is of another setting",
+                entry.file
+            );
+            Ok(Run {
+                origin: if entry.code == job.code_hash() { Origin::Recorded } else { Origin::Stale },
+                ..run
+            })
+        };
+        load().unwrap_or_else(|error| {
+            let failed = Run::failed(job, Cause::NotRecorded.because(format!("{error:#}")));
+            Run { origin: Origin::Recorded, device: self.device.clone(), ..failed }
+        })
+    }
+
+    /// The recorded values of `knob`, with the job's other knobs as they are.
+    pub fn values_along(&self, job: &Job, knob: Knob) -> Vec<u64> {
+        let alike = self.settings(&job.lesson, &job.variant.name).into_iter();
+        let alike = alike.filter(|params| job.params.with(knob, params.get(knob)) == **params);
+        alike.map(|params| params.get(knob)).collect()
+    }
+
+    /// The knob values of every recording of a variant.
+    pub fn settings(&self, lesson: &str, variant: &str) -> Vec<&Params> {
+        let of_variant =
+            self.entries.keys().filter(|setting| setting.lesson == lesson && setting.variant == variant);
+        of_variant.map(|setting| &setting.params).collect()
+    }
+}
+
+/// Builds a recording file.
+pub struct Recorder {
+    zip: ZipWriter<Cursor<Vec<u8>>>,
+    index: Index,
+}
+
+impl Recorder {
+    pub fn new(device: Device) -> Self {
+        Self {
+            zip: ZipWriter::new(Cursor::default()),
+            index: Index { format: FORMAT, device, runs: Vec::new() },
+        }
+    }
+
+    fn write(&mut self, name: &str, json: &[u8]) -> Result<()> {
+        self.zip.start_file(name, SimpleFileOptions::default().compression_level(Some(9)))?;
+        Ok(self.zip.write_all(json)?)
+    }
+
+    pub fn add(&mut self, job: &Job, run: &Run) -> Result<()> {
+        let file = format!("{}.json", self.index.runs.len());
+        self.write(&file, &serde_json::to_vec(run)?)?;
+        self.index.runs.push(Entry { setting: job.setting(), code: job.code_hash(), file });
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        self.write(INDEX, &serde_json::to_vec(&self.index)?)?;
+        Ok(self.zip.finish()?.into_inner())
+    }
+}

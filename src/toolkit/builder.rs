@@ -1,0 +1,79 @@
+//! Cubins for one card: from the kit, the cache or the compiler, in that order.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Condvar, Mutex, OnceLock};
+
+use super::compiler::{Compiler, best_target};
+use super::discover::Search;
+use super::image::{Image, LARGEST_IMAGE};
+use super::kit::Kit;
+use crate::model::failure::{Failure, Outcome};
+use crate::model::job::Unit;
+use crate::store::{self, Home};
+
+pub struct Builder {
+    arch: u32,
+    driver: Option<u32>,
+    search: Search,
+    cache: PathBuf,
+    kit: Option<Kit>,
+    /// Not looked for until something is missing from the kit.
+    compiler: OnceLock<Outcome<Compiler>>,
+    /// Units being compiled now, so that two threads never do the same one.
+    underway: Mutex<HashSet<String>>,
+    finished: Condvar,
+}
+
+impl Builder {
+    pub fn new(home: &Home, extra_includes: &[PathBuf], arch: u32, driver: Option<u32>) -> Self {
+        Self {
+            arch,
+            driver,
+            search: Search { installed: home.data.clone(), extra_includes: extra_includes.to_vec() },
+            cache: home.cache.join("cubins"),
+            kit: Kit::beside_binary(arch),
+            compiler: OnceLock::new(),
+            underway: Mutex::default(),
+            finished: Condvar::new(),
+        }
+    }
+
+    pub fn has_kit(&self) -> bool {
+        self.kit.is_some()
+    }
+
+    pub fn compiler(&self) -> Outcome<&Compiler> {
+        let found = self.compiler.get_or_init(|| Compiler::find(&self.search, self.arch, self.driver));
+        found.as_ref().map_err(Failure::clone)
+    }
+
+    pub fn build(&self, unit: &Unit) -> Outcome<Image> {
+        if let Some(image) = self.kit.as_ref().and_then(|kit| kit.image(unit)) {
+            return Ok(image);
+        }
+        let compiler = self.compiler()?;
+        let target = best_target(compiler.targets(), self.arch).unwrap_or(self.arch);
+        let identity = format!("{} {target} {:?}", unit.key(), compiler.installation);
+        let name = blake3::hash(identity.as_bytes()).to_hex()[..32].to_string();
+
+        let underway = self.underway.lock().expect("no holder panics");
+        let waited = self.finished.wait_while(underway, |underway| underway.contains(&name));
+        waited.expect("no holder panics").insert(name.clone());
+
+        let path = self.cache.join(&name);
+        let cached = store::read_file(&path, LARGEST_IMAGE).ok().and_then(|bytes| Image::decode(&bytes));
+        let image = cached.map_or_else(
+            // A cache that cannot be written only costs compiling again.
+            || {
+                compiler
+                    .build(unit, target)
+                    .inspect(|image| drop(store::write_atomically(&path, &image.encode())))
+            },
+            Ok,
+        );
+        self.underway.lock().expect("no holder panics").remove(&name);
+        self.finished.notify_all();
+        image
+    }
+}

@@ -1,0 +1,177 @@
+//! Where NVIDIA's compiler may be installed, and which parts each place holds.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Folders under an installation's root, across toolkits, Jetson, Debian, conda, Windows and wheels.
+const LIBRARY_FOLDERS: [&str; 14] = [
+    "lib64",
+    "lib",
+    "targets/*/lib",
+    "lib/*-linux-gnu",
+    "bin",
+    "bin/x64",
+    "bin/x86_64",
+    "lib/x64",
+    "Library/bin",
+    "Library/lib",
+    "cuda_*/lib",
+    "cuda_*/lib/x64",
+    "cuda_*/bin",
+    "nvjitlink/[lb]i[bn]",
+];
+const INCLUDE_FOLDERS: [&str; 4] = ["include", "targets/*/include", "Library/include", "cuda_*/include"];
+const SYSTEM_ROOTS: [&str; 6] = [
+    "/usr/local/cuda",
+    "/usr/local/cuda-*",
+    "/opt/cuda",
+    "/opt/nvidia/hpc_sdk/*/*/cuda",
+    "/usr",
+    "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*",
+];
+const HEADERS: [&str; 3] = ["cooperative_groups.h", "crt/host_defines.h", "cub/cub.cuh"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Installation {
+    pub root: PathBuf,
+    /// Major and minor.
+    pub version: (u32, u32),
+    pub nvrtc: PathBuf,
+    pub builtins: PathBuf,
+    pub nvjitlink: Option<PathBuf>,
+    pub device_runtime: Option<PathBuf>,
+    pub includes: Vec<PathBuf>,
+}
+
+/// Where to look, beyond the environment and the system.
+#[derive(Clone, Debug, Default)]
+pub struct Search {
+    /// The folder that `setup` installs under.
+    pub installed: PathBuf,
+    pub extra_includes: Vec<PathBuf>,
+}
+
+/// Matches of `pattern` under `folder`, highest name first.
+fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
+    let mut paths: Vec<_> = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().collect();
+    paths.reverse();
+    paths
+}
+
+/// The roots within a folder of Python packages: CUDA 13 has its own, 12 shares `nvidia`.
+pub fn wheel_roots(packages: &Path) -> Vec<PathBuf> {
+    [matching(packages, "nvidia/cu[0-9]*"), matching(packages, "nvidia")].concat()
+}
+
+fn python_roots(python: &str) -> Vec<PathBuf> {
+    let output = Command::new(python).args(["-c", "import sys; print(*sys.path, sep='\\n')"]).output();
+    let paths = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    paths.lines().filter(|line| !line.is_empty()).flat_map(|line| wheel_roots(Path::new(line))).collect()
+}
+
+impl Search {
+    /// Installations in order of preference. Lazy, since asking Python takes a moment.
+    pub fn installations(&self) -> impl Iterator<Item = Installation> + '_ {
+        let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let named = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(variable);
+        let named = named.flat_map(|root| [vec![root.clone()], wheel_roots(&root)].concat());
+        let ours =
+            matching(&self.installed, "cuda-[0-9][0-9]").into_iter().flat_map(|folder| wheel_roots(&folder));
+        let system = SYSTEM_ROOTS.into_iter().flat_map(|pattern| matching(Path::new(""), pattern));
+        let python = ["python3", "python"].into_iter().flat_map(python_roots);
+        let roots = named.chain(ours).chain(variable("CONDA_PREFIX")).chain(system).chain(python);
+        roots.filter_map(|root| Installation::at(&root, &self.extra_includes))
+    }
+}
+
+impl Installation {
+    pub fn at(root: &Path, extra_includes: &[PathBuf]) -> Option<Self> {
+        let folders: Vec<_> = LIBRARY_FOLDERS.iter().flat_map(|folder| matching(root, folder)).collect();
+        let find = |patterns: [&str; 2]| {
+            folders
+                .iter()
+                .flat_map(|folder| patterns.map(|pattern| matching(folder, pattern)))
+                .flatten()
+                .next()
+        };
+        let builtins = find(["libnvrtc-builtins.so.*.*", "nvrtc-builtins64_*.dll"])?;
+        let version = version_of(builtins.file_name()?.to_str()?)?;
+        let major = version.0;
+        let includes = extra_includes
+            .iter()
+            .cloned()
+            .chain(INCLUDE_FOLDERS.iter().flat_map(|folder| matching(root, folder)));
+        Some(Self {
+            root: root.into(),
+            version,
+            nvrtc: find([&format!("libnvrtc.so.{major}"), &format!("nvrtc64_{major}0_0.dll")])?,
+            builtins,
+            nvjitlink: find([&format!("libnvJitLink.so.{major}"), &format!("nvJitLink_{major}0_0.dll")]),
+            device_runtime: find(["libcudadevrt.a", "cudadevrt.lib"]),
+            includes: includes
+                .flat_map(|folder| [folder.join("cccl"), folder])
+                .filter(|folder| folder.is_dir())
+                .collect(),
+        })
+    }
+
+    pub fn name(&self) -> String {
+        format!("NVRTC {}.{}", self.version.0, self.version.1)
+    }
+
+    /// The parts that some lessons need and this place lacks.
+    pub fn missing(&self) -> Vec<String> {
+        let headers = HEADERS
+            .into_iter()
+            .filter(|header| !self.includes.iter().any(|folder| folder.join(header).exists()));
+        let libraries = [("nvJitLink", &self.nvjitlink), ("libcudadevrt.a", &self.device_runtime)];
+        headers
+            .chain(libraries.into_iter().filter(|(_, path)| path.is_none()).map(|(name, _)| name))
+            .map(String::from)
+            .collect()
+    }
+}
+
+/// From `libnvrtc-builtins.so.12.9.86` or `nvrtc-builtins64_129.dll`.
+fn version_of(builtins: &str) -> Option<(u32, u32)> {
+    let (major, minor) = match builtins.split_once(".so.") {
+        Some((_, dotted)) => dotted.split_once('.')?,
+        None => builtins.split_once('_')?.1.split_at_checked(2)?,
+    };
+    Some((major.parse().ok()?, minor.split('.').next()?.parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tree(files: &[&str]) -> tempfile::TempDir {
+        let root = tempfile::Builder::new().prefix("cuda [é] ").tempdir().unwrap();
+        files.iter().for_each(|file| crate::store::write_atomically(&root.path().join(file), b"").unwrap());
+        root
+    }
+
+    #[test]
+    fn jetson_headers_split_across_targets() {
+        let root = tree(&[
+            "targets/aarch64-linux/lib/libnvrtc.so.12",
+            "targets/aarch64-linux/lib/libnvrtc-builtins.so.12.6.68",
+            "targets/aarch64-linux/include/cooperative_groups.h",
+            "targets/sbsa-linux/include/crt/host_defines.h",
+            "odd/cccl/cub/cub.cuh",
+        ]);
+        let found = Installation::at(root.path(), &[root.path().join("odd")]).unwrap();
+        assert_eq!(found.version, (12, 6));
+        assert_eq!(found.missing(), ["nvJitLink", "libcudadevrt.a"]);
+    }
+
+    #[test]
+    fn windows_toolkit() {
+        let root =
+            tree(&["bin/x64/nvrtc64_130_0.dll", "bin/x64/nvrtc-builtins64_130.dll", "lib/x64/cudadevrt.lib"]);
+        let found = Installation::at(root.path(), &[]).unwrap();
+        assert_eq!((found.version, found.device_runtime.is_some()), ((13, 0), true));
+    }
+}

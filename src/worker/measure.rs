@@ -1,0 +1,97 @@
+//! Taking timing samples and a trace of a call.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::call::Call;
+use super::link::Link;
+use crate::gpu::stopwatch::Stopwatch;
+use crate::gpu::tracer::{Tracer, UNTRACED};
+use crate::model::failure::Outcome;
+use crate::model::run::{Samples, Update};
+use crate::model::stats::Sampling;
+use crate::model::variant::Workload;
+use crate::protocol::MOST_SPANS_SENT;
+
+const REPORT_EVERY: Duration = Duration::from_millis(30);
+/// Continuous sampling leaves the card mostly free for others.
+const CONTINUOUS_PAUSE: Duration = Duration::from_millis(20);
+
+pub struct Instruments {
+    pub stopwatch: Stopwatch,
+    pub tracer: Tracer,
+}
+
+/// The first sample and the trace go out at once; the rest stream behind them.
+pub fn measure(
+    call: &mut Call,
+    link: &Link,
+    instruments: &Instruments,
+    sampling: Sampling,
+    spans: Option<usize>,
+) -> Outcome<()> {
+    let (began, mut reported) = (Instant::now(), Instant::now());
+    let mut batch = Samples::default();
+    link.status("timing");
+    for taken in 1.. {
+        link.watched(|| on_gpu_clock(call, &instruments.stopwatch, &mut batch))?;
+        link.watched(|| on_wall_clock(call, &instruments.stopwatch, &mut batch))?;
+        let done = sampling.is_done(taken, began.elapsed());
+        if done || taken == 1 || reported.elapsed() >= REPORT_EVERY {
+            link.report(Update::Samples(std::mem::take(&mut batch)));
+            reported = Instant::now();
+        }
+        if let (1, Some(limit)) = (taken, spans) {
+            trace(call, link, instruments, limit.min(MOST_SPANS_SENT))?;
+        }
+        if done {
+            break;
+        }
+        if sampling == Sampling::Continuous {
+            std::thread::sleep(CONTINUOUS_PAUSE);
+        }
+    }
+    Ok(())
+}
+
+fn set_the_scene(call: &Call, stopwatch: &Stopwatch) -> Outcome<()> {
+    call.prepare()?;
+    if call.job.params.cold_cache() { stopwatch.evict() } else { Ok(()) }
+}
+
+fn on_gpu_clock(call: &mut Call, stopwatch: &Stopwatch, samples: &mut Samples) -> Outcome<()> {
+    if !call.job.variant.recipe.has_host_step() {
+        set_the_scene(call, stopwatch)?;
+        match stopwatch.gpu_time(|| call.issue())? {
+            Some(us) => samples.gpu_us.push(us),
+            None => samples.dropped += 1,
+        }
+    }
+    Ok(())
+}
+
+/// A single result counts as ready once the CPU holds it, wherever it was finished.
+fn on_wall_clock(call: &mut Call, stopwatch: &Stopwatch, samples: &mut Samples) -> Outcome<()> {
+    set_the_scene(call, stopwatch)?;
+    let (us, answer) = stopwatch.wall_time(|| {
+        call.issue()?;
+        if call.job.variant.workload == Workload::Reduce {
+            call.results()
+        } else {
+            call.wait().map(|()| Vec::new())
+        }
+    })?;
+    samples.wall_us.push(us);
+    samples.answers.extend(answer.into_iter().map(f64::to_bits));
+    Ok(())
+}
+
+/// A call of its own, behind the gate where there can be one, so that its gaps are the card's.
+fn trace(call: &mut Call, link: &Link, instruments: &Instruments, limit: usize) -> Outcome<()> {
+    call.set_trace(instruments.tracer.start()?)?;
+    let sample = if call.job.variant.recipe.has_host_step() { on_wall_clock } else { on_gpu_clock };
+    link.watched(|| sample(call, &instruments.stopwatch, &mut Samples::default()))?;
+    call.set_trace(UNTRACED)?;
+    link.report(Update::Trace(Arc::new(instruments.tracer.collect(limit)?)));
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! The child process that owns the GPU: requests in, events out.
+//!
+//! A fault poisons a CUDA context for good and only exiting stops a stuck kernel,
+//! so after either the worker ends, and its supervisor starts another.
+
+mod call;
+mod checks;
+mod inputs;
+mod link;
+mod measure;
+mod printf;
+mod session;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::Result;
+
+use self::link::Link;
+use self::printf::Printf;
+use self::session::Session;
+use crate::gpu::card::Card;
+use crate::lesson::files::harness;
+use crate::model::failure::{Cause, Outcome};
+use crate::model::run::Update;
+use crate::protocol::{CompilerFacts, Event, Station, VERSION};
+use crate::store::Home;
+use crate::toolkit::builder::Builder;
+
+pub fn serve(device: u32, extra_includes: &[PathBuf]) -> Result<()> {
+    let (printf, protocol) = Printf::take_over_stdout()?;
+    let link = Link::start(protocol);
+    link.send(&Event::Hello { version: VERSION.into() });
+    let mut session = match open(&link, printf, &Home::find()?, device, extra_includes) {
+        Ok(session) => session,
+        Err(failure) => {
+            link.send(&Event::Unavailable(Cause::NoGpu.because(failure.message)));
+            link::exit()
+        }
+    };
+    loop {
+        let (id, job, task) = link.next_run();
+        let failure = session.run(&job, task).err();
+        let poisoned =
+            failure.as_ref().is_some_and(|failure| matches!(failure.cause, Cause::Fault | Cause::Timeout));
+        link.send(&Event::Update { id, update: Update::Ended(failure) });
+        if poisoned {
+            link::exit()
+        }
+    }
+}
+
+fn open(
+    link: &Arc<Link>,
+    printf: Printf,
+    home: &Home,
+    ordinal: u32,
+    extra_includes: &[PathBuf],
+) -> Outcome<Session> {
+    let card = Card::find(ordinal)?;
+    let builder = Arc::new(Builder::new(home, extra_includes, card.device.arch, Some(card.device.driver)));
+    // Compiling overlaps with creating the context, which takes a quarter of a second.
+    let threads = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 3));
+    for _ in 0..threads {
+        let (link, builder) = (link.clone(), builder.clone());
+        thread::spawn(move || {
+            // Errors are reported when a run asks for the unit.
+            drop(builder.build(&harness()));
+            loop {
+                drop(builder.build(&link.next_unit()));
+            }
+        });
+    }
+    let session = Session::open(&card, builder.clone(), link.clone(), printf)?;
+    let compiler = match builder.has_kit() {
+        true => Err(Cause::NoCompiler.because("not looked for until a kernel is edited")),
+        false => builder.compiler().map(|compiler| CompilerFacts {
+            name: compiler.installation.name(),
+            place: compiler.installation.root.display().to_string(),
+            missing: compiler.installation.missing(),
+        }),
+    };
+    link.send(&Event::Ready(Station { device: card.device, compiler, kit: builder.has_kit() }));
+    Ok(session)
+}

@@ -1,0 +1,75 @@
+//! Every kernel compiles and links, with no GPU.
+
+mod common;
+
+use cuda_lessons::lesson::step::Pick;
+use cuda_lessons::lesson::{Course, files};
+use cuda_lessons::model::job::{Job, Linking};
+use cuda_lessons::toolkit::compiler::OLDEST_TARGET;
+use rayon::prelude::*;
+
+fn jobs(settings: &str) -> Vec<Job> {
+    let (course, settings) = (Course::load(None).unwrap(), settings.parse().unwrap());
+    let lessons = course.lessons.iter().filter(|lesson| lesson.name != "showdown");
+    lessons
+        .flat_map(|lesson| {
+            lesson.entries.iter().map(|entry| lesson.job(&Pick::of(&entry.variant.name, &settings)))
+        })
+        .collect()
+}
+
+fn build_everything(major: u32, target: Option<u32>, settings: &str) {
+    let compiler = common::compiler(major);
+    let target = target.or(compiler.targets().into_iter().max()).unwrap();
+    compiler.build(&files::harness(), target).unwrap();
+    jobs(settings).par_iter().filter(|job| job.variant.needs <= target).for_each(|job| {
+        let (name, unit) = (job.setting().describe(), job.unit());
+        let image = compiler.build(&unit, target).unwrap_or_else(|failure| panic!("{name}: {failure}"));
+        assert_eq!(image.build.warnings, "", "{name}");
+        match unit.linking {
+            Linking::WithoutRuntime => {
+                assert!(image.build.link_error.unwrap().contains("Undefined reference"), "{name}")
+            }
+            _ => assert!(image.cubin.starts_with(b"\x7fELF"), "{name}"),
+        }
+    });
+}
+
+#[test]
+fn cuda_12_for_the_oldest_target() {
+    build_everything(12, Some(OLDEST_TARGET), "dtype=f64 op=max");
+}
+
+#[test]
+fn cuda_13_for_the_newest_target() {
+    build_everything(13, None, "dtype=i32 op=min");
+}
+
+#[test]
+fn cuda_13_for_hopper() {
+    build_everything(13, Some(90), "");
+}
+
+#[test]
+fn stealing_uses_the_hardware_from_sm_100() {
+    let stealers: Vec<_> = jobs("")
+        .into_iter()
+        .filter(|job| job.source.headers.iter().any(|file| file.name == "steal.cuh"))
+        .collect();
+    assert_eq!(stealers.len(), 2);
+    for compiler in [12, 13].map(common::compiler) {
+        for job in &stealers {
+            let cancels = |target| {
+                compiler.ptx(&job.unit(), target).unwrap().contains("clusterlaunchcontrol.try_cancel")
+            };
+            assert!(cancels(100) && !cancels(90), "{}", job.variant.name);
+        }
+    }
+}
+
+#[test]
+fn kernels_fit_the_screen() {
+    for file in jobs("").iter().flat_map(|job| job.source.files()) {
+        assert!(file.text.lines().all(|line| line.chars().count() <= 72), "{}", file.name);
+    }
+}
