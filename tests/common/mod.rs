@@ -1,6 +1,8 @@
 //! What the integration tests share.
 #![allow(dead_code)] // Each test file uses its own part.
 
+pub mod driver;
+
 use std::path::Path;
 
 use cuda_lessons::toolkit::compiler::Compiler;
