@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, list, output, record, run, setup};
+use super::{check, export, list, output, pack, record, run, setup};
 use crate::lesson::Course;
 use crate::model::job::Unit;
 use crate::model::knob::Knob;
@@ -43,6 +43,10 @@ pub enum Command {
     Setup(setup::Options),
     /// Record the course on this card, for replay without one
     Record(record::Options),
+    /// Write a variant as a stand-alone .cu file
+    Export(export::Options),
+    /// Build a kit that runs with only a driver
+    Pack(pack::Options),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the row offsets of a setting, so that benchmarks give other libraries the same rows

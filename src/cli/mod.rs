@@ -3,8 +3,10 @@
 mod args;
 mod check;
 mod doctor;
+mod export;
 mod list;
 mod output;
+mod pack;
 mod record;
 mod run;
 mod setup;
@@ -44,6 +46,8 @@ fn dispatch(cli: Cli) -> Result<u8> {
         Command::Doctor => doctor::doctor(place),
         Command::Setup(options) => done(setup::setup(place, &options)),
         Command::Record(options) => record::record(place, &options),
+        Command::Export(options) => done(export::export(place, &options)),
+        Command::Pack(options) => done(pack::pack(place, &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cuda-lessons", &mut script);
