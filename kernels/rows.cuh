@@ -2,6 +2,9 @@
 #pragma once
 #include "stream.cuh"
 
+// A lone warp makes fewer trips to memory with more loads in flight.
+constexpr int WARP_LOADS = 8;
+
 // The last k below `count` with sorted[k] <= x, given sorted[0] <= x.
 // Each trip to memory tests 32 places, so 65,536 take four trips.
 __device__ inline unsigned warp_search(const size_t* sorted,
@@ -21,8 +24,8 @@ __device__ inline unsigned warp_search(const size_t* sorted,
 // The warp combines in[begin..end) into a total that others share.
 __device__ inline void warp_add_range(const T* in, size_t begin,
                                       size_t end, T* total) {
-  T all =
-      warp_reduce(stream_reduce(in, begin, end, threadIdx.x % 32, 32));
+  T all = warp_reduce(
+      stream_reduce<WARP_LOADS>(in, begin, end, threadIdx.x % 32, 32));
   if (threadIdx.x % 32 == 0) atomic_combine(total, all);
 }
 
@@ -45,8 +48,9 @@ __device__ void warp_rows(const T* in, const size_t* offsets,
     size_t begin = 0, end = 0;
     if (row < last)
       begin = offsets[row], end = cut(begin, offsets[row + 1]);
-    // Eight teams of four lanes take a short row each, all at once.
-    bool is_short = end - begin <= 128;
+    // Eight teams of four lanes take a row each, all at once, if that
+    // needs no more trips to memory than taking the rows in turn.
+    bool is_short = end - begin <= 16 * VEC * min(last - first, 8u);
     T mine = warp_reduce<4>(
         stream_reduce(in, begin, is_short ? end : begin, lane % 4, 4));
     // The whole warp takes the longer ones in turn.
@@ -54,9 +58,9 @@ __device__ void warp_rows(const T* in, const size_t* offsets,
         __ballot_sync(ALL_LANES, !is_short && lane % 4 == 0);
     for (; longer; longer &= longer - 1) {
       unsigned owner = __ffs(longer) - 1;
-      T all = warp_reduce(
-          stream_reduce(in, __shfl_sync(ALL_LANES, begin, owner),
-                        __shfl_sync(ALL_LANES, end, owner), lane, 32));
+      T all = warp_reduce(stream_reduce<WARP_LOADS>(
+          in, __shfl_sync(ALL_LANES, begin, owner),
+          __shfl_sync(ALL_LANES, end, owner), lane, 32));
       if (lane == owner) mine = all;
     }
     if (end > begin && lane % 4 == 0) store(row, mine);

@@ -3,10 +3,15 @@
 #include "reduce.cuh"
 
 constexpr int VEC = 16 / sizeof(T);
-union Vec {
-  int4 bits;
+struct Vec {
   T item[VEC];
 };
+
+__device__ inline Vec as_items(int4 bits) {
+  Vec vec;
+  memcpy(&vec, &bits, sizeof(vec));
+  return vec;
+}
 
 // Starts fetching an address into the L2 cache, without waiting.
 __device__ inline void prefetch(const void* address) {
@@ -34,7 +39,7 @@ __device__ T stream_reduce(const T* in, size_t begin, size_t end,
     for (int k = 0; k < LOADS; k++) {
       for (T& item : got[k].item) item = identity();
       if (v + k * team < last)
-        got[k].bits = __ldcs(vectors + v + k * team);
+        got[k] = as_items(__ldcs(vectors + v + k * team));
     }
     // [/wide-loads]
     T round = identity();
@@ -58,7 +63,8 @@ __device__ inline void finish_wide(const T* partials, unsigned count,
   const int4* vectors = reinterpret_cast<const int4*>(partials);
 #pragma unroll 1
   for (unsigned v = threadIdx.x; v * VEC < count; v += blockDim.x) {
-    Vec got = {__ldcg(vectors + v)}; // `partials` is padded to 16 bytes
+    // `partials` is padded to a multiple of 16 bytes.
+    Vec got = as_items(__ldcg(vectors + v));
     for (int k = 0; k < VEC; k++)
       if (v * VEC + k < count) mine = combine(mine, got.item[k]);
   }
