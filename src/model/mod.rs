@@ -11,6 +11,7 @@ pub mod lexer;
 pub mod params;
 pub mod plan;
 pub mod quantity;
+pub mod raster;
 pub mod reference;
 pub mod run;
 pub mod source;
