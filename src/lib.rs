@@ -9,4 +9,5 @@ pub mod report;
 pub mod runner;
 pub mod store;
 pub mod toolkit;
+pub mod tui;
 pub mod worker;

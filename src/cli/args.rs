@@ -24,6 +24,8 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
+    pub open: super::open::Options,
+    #[command(flatten)]
     pub place: Place,
 }
 
@@ -52,6 +54,8 @@ pub enum Command {
     /// Print the row offsets of a setting, so that benchmarks give other libraries the same rows
     #[command(hide = true)]
     Offsets(Knobs),
+    #[command(hide = true)]
+    Compile,
     #[command(hide = true)]
     Worker,
     #[command(hide = true)]

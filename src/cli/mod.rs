@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod export;
 mod list;
+mod open;
 mod output;
 mod pack;
 mod record;
@@ -18,7 +19,7 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use crate::model::failure::Failure;
-use crate::runner::{WorkerCommand, relay};
+use crate::runner::{WorkerCommand, compile_only, relay};
 use crate::worker;
 
 /// Exit status for bad usage or a bad file.
@@ -37,7 +38,7 @@ pub fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<u8> {
     let place = &cli.place;
     let done = |result: Result<()>| result.map(|()| 0);
-    let Some(command) = cli.command else { return done(Cli::command().print_help().map_err(Into::into)) };
+    let Some(command) = cli.command else { return done(open::open(place, &cli.open)) };
     match command {
         Command::List(options) => done(list::list(place, &options)),
         Command::Run(options) => run::run(place, &options),
@@ -54,6 +55,7 @@ fn dispatch(cli: Cli) -> Result<u8> {
             done(output::say(&String::from_utf8(script)?))
         }
         Command::Offsets(knobs) => done(list::offsets(&knobs)),
+        Command::Compile => done(compile_only::serve(&place.cuda_include_dir)),
         Command::Worker => done(worker::serve(place.device, &place.cuda_include_dir)),
         Command::Relay => done(relay::serve(WorkerCommand::local(place.device, &place.cuda_include_dir)?)),
     }

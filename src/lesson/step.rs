@@ -182,6 +182,11 @@ impl Step {
         picks
     }
 
+    /// The step is about a run that fails or is refused.
+    pub fn expects_no_result(&self) -> bool {
+        self.assumes.iter().any(|condition| condition.fact == "valid" && condition.bound == 0.0)
+    }
+
     /// Whether a run that has ended goes against what the explanation assumes.
     pub fn is_contradicted_by(&self, scene: &Scene) -> bool {
         self.assumes.iter().any(|condition| condition.holds(scene) == Some(false))

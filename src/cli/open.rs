@@ -1,0 +1,131 @@
+//! The bare command: opens the course in the terminal.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::args::{Knobs, Place};
+use crate::lesson::step::{Pick, View};
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+use crate::model::text;
+use crate::store::Home;
+use crate::store::progress::ProgressFile;
+use crate::tui::app::{App, Link};
+use crate::tui::shell::{self, Surroundings};
+use crate::tui::terminal;
+use crate::tui::theme::Theme;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Open this lesson [default: where you left off]
+    lesson: Option<String>,
+    /// Open this step, counting from 1
+    #[arg(long, value_name = "N", requires = "lesson")]
+    step: Option<usize>,
+    /// Start with this variant
+    #[arg(long, requires = "lesson")]
+    variant: Option<String>,
+    /// Start in this view, with any prediction skipped
+    #[arg(long, requires = "lesson")]
+    view: Option<String>,
+    /// For a projector: one large thing at a time
+    #[arg(long)]
+    present: bool,
+    /// Draw with ASCII characters only
+    #[arg(long)]
+    ascii: bool,
+    #[command(flatten)]
+    knobs: Knobs,
+}
+
+pub fn open(place: &Place, options: &Options) -> Result<()> {
+    let link = if place.wants_recordings() { Link::Recorded(None) } else { Link::Connecting };
+    let worker = (!place.wants_recordings()).then(|| place.worker_command()).transpose()?;
+    let mut app = App::new(Arc::new(place.course()?), Arc::new(place.recordings()?), link);
+    app.presenting = options.present;
+    for (flag, path) in [("--lessons", &place.lessons), ("--recording", &place.recording)] {
+        app.command_options
+            .extend(path.iter().flat_map(|path| shlex::try_join([flag, &path.to_string_lossy()])));
+    }
+    let settings = options.knobs.settings()?;
+    app.iterations = settings.get(Knob::Iterations);
+    let settings: Params = settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();
+    let start =
+        options.lesson.as_ref().map(|name| named_start(&app, name, options, &settings)).transpose()?;
+    ensure!(
+        start.is_some() || settings == Params::default(),
+        "knobs need a lesson, as in `cuda-lessons atomics --n 2^20`"
+    );
+    ensure!(
+        terminal::is_present(),
+        "the course needs a terminal. Without one, try `cuda-lessons list` or `cuda-lessons run atomics`"
+    );
+
+    let home = Home::find()?;
+    let (progress, notice) = ProgressFile::new(&home)
+        .load()
+        .unwrap_or_else(|error| (Default::default(), Some(format!("{error:#}"))));
+    (app.progress, app.notice) = (progress, notice);
+    match start {
+        Some(Start { lesson, step, pick, view }) => {
+            app.go_to(lesson, step);
+            if pick != app.step().run || view.is_some() {
+                app.reveal();
+                app.choose(pick, None);
+                app.visit.view = view.unwrap_or(app.visit.view);
+            }
+        }
+        None if options.present => {}
+        None => resume(&mut app),
+    }
+    shell::run(
+        app,
+        Surroundings {
+            home,
+            worker,
+            includes: place.cuda_include_dir.clone(),
+            theme: Theme::from_environment(options.ascii),
+        },
+    )
+}
+
+struct Start {
+    lesson: usize,
+    step: usize,
+    pick: Pick,
+    view: Option<View>,
+}
+
+fn named_start(app: &App, name: &str, options: &Options, settings: &Params) -> Result<Start> {
+    let index = app.course.position(name)?;
+    let lesson = &app.course.lessons[index];
+    lesson.check_knobs(settings)?;
+    let variant =
+        options.variant.as_ref().map(|name| lesson.entry(name)).transpose()?.map(|entry| &entry.variant.name);
+    let about_variant = lesson.steps.iter().position(|step| Some(&step.run.variant) == variant);
+    let number = options.step.unwrap_or(about_variant.unwrap_or(0) + 1);
+    ensure!(
+        (1..=lesson.steps.len()).contains(&number),
+        "{} has steps 1 to {}",
+        lesson.name,
+        lesson.steps.len()
+    );
+    let own = &lesson.steps[number - 1].run;
+    let views = || <View as strum::IntoEnumIterator>::iter().filter(|view| *view != View::Text);
+    let view = options.view.as_ref().map(|name| {
+        let found = views().find(|view| view.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| text::unknown("view", name, views().map(|view| view.to_string().to_lowercase())))
+    });
+    let pick = Pick::of(variant.unwrap_or(&own.variant), settings).over(own);
+    Ok(Start { lesson: index, step: number - 1, pick, view: view.transpose()? })
+}
+
+fn resume(app: &mut App) {
+    let Some(place) = &app.progress.place else { return };
+    let Ok(lesson) = app.course.position(&place.lesson) else { return };
+    let step = app.course.lessons[lesson].steps.iter().position(|step| step.title == place.step);
+    app.go_to(lesson, step.unwrap_or(0));
+    app.notice
+        .get_or_insert_with(|| "Back where you left off. Press m for the menu, or ? for the keys.".into());
+}

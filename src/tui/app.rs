@@ -1,0 +1,187 @@
+//! The state of the interface. Changing it does no I/O, and drawing it changes nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::message::{EditedSources, Effect};
+use super::playhead::Playhead;
+use super::runs::Runs;
+use crate::lesson::step::{Pick, Step, View};
+use crate::lesson::{Course, Lesson};
+use crate::model::failure::Failure;
+use crate::model::job::Job;
+use crate::model::knob::Knob;
+use crate::model::run::Run;
+use crate::model::stats::Clock;
+use crate::protocol::Station;
+use crate::runner::recordings::Recordings;
+use crate::store::progress::Progress;
+
+pub enum Link {
+    Connecting,
+    Live(Station),
+    /// Recordings only, and why, unless that was asked for.
+    Recorded(Option<Failure>),
+}
+
+/// The parts of a step, which space moves through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Beat {
+    Intro,
+    /// These two stand alone only when presenting.
+    Code,
+    Result,
+    Explain,
+}
+
+pub enum Overlay {
+    Menu { lesson: usize, step: Option<usize> },
+    Help,
+    Glossary { selected: usize },
+    Command,
+    Typing(tui_input::Input),
+}
+
+/// What starts afresh with each step.
+#[derive(Default)]
+pub struct Visit {
+    pub pick: Pick,
+    /// The knob that arrows turn; None for the variant.
+    pub selected: Option<Knob>,
+    pub view: View,
+    pub clock: Clock,
+    pub pinned: Option<Job>,
+    pub answer: Option<usize>,
+    pub hints: usize,
+    pub scroll: i32,
+    pub playhead: Playhead,
+    pub full_screen: bool,
+    pub continuous: bool,
+    /// Run the original although there is an edited copy.
+    pub original: bool,
+    /// The run before a knob turned, shown faintly until the next has a trace.
+    pub ghost: Option<Run>,
+}
+
+pub struct App {
+    pub course: Arc<Course>,
+    pub recordings: Arc<Recordings>,
+    pub link: Link,
+    pub presenting: bool,
+    /// Words that the reopening command must repeat, such as `--lessons DIR`.
+    pub command_options: Vec<String>,
+    pub lesson_index: usize,
+    pub step_index: usize,
+    pub beat: Beat,
+    pub visit: Visit,
+    pub overlay: Option<Overlay>,
+    pub runs: Runs,
+    pub edits: EditedSources,
+    pub progress: Progress,
+    /// From the `iterations` knob.
+    pub iterations: u64,
+    /// Replaces the footer until the next key.
+    pub notice: Option<String>,
+    pub installing: Option<String>,
+    pub now: Duration,
+    /// When the presenter began, and how far into the plan that was.
+    pub began: Option<(Duration, Duration)>,
+    pub(super) effects: Vec<Effect>,
+}
+
+impl App {
+    /// Opens on the menu.
+    pub fn new(course: Arc<Course>, recordings: Arc<Recordings>, link: Link) -> Self {
+        let mut app = Self {
+            course,
+            recordings,
+            link,
+            presenting: false,
+            command_options: Vec::new(),
+            lesson_index: 0,
+            step_index: 0,
+            beat: Beat::Intro,
+            visit: Visit::default(),
+            overlay: Some(Overlay::Menu { lesson: 0, step: None }),
+            runs: Runs::default(),
+            edits: EditedSources::new(),
+            progress: Progress::default(),
+            iterations: Knob::Iterations.default_value(),
+            notice: None,
+            installing: None,
+            now: Duration::ZERO,
+            began: None,
+            effects: Vec::new(),
+        };
+        app.begin_visit();
+        app
+    }
+
+    pub fn lesson(&self) -> &Lesson {
+        &self.course.lessons[self.lesson_index]
+    }
+
+    pub fn step(&self) -> &Step {
+        &self.lesson().steps[self.step_index]
+    }
+
+    pub fn in_exercise(&self) -> bool {
+        self.step_index >= self.lesson().taught()
+    }
+
+    /// A prediction is open, so the results are hidden.
+    pub fn is_asking(&self) -> bool {
+        self.step().predict.is_some() && self.beat < Beat::Result
+    }
+
+    /// Whether the knobs are on screen to be turned.
+    pub fn shows_knobs(&self) -> bool {
+        let prose_alone = self.step().view == View::Text || (self.presenting && self.beat < Beat::Result);
+        !self.is_asking() && !prose_alone
+    }
+
+    pub fn tell(&mut self, notice: impl Into<String>) {
+        self.notice = Some(notice.into());
+    }
+
+    /// Time spent presenting, and where the plan puts the end of this step.
+    pub fn pace(&self) -> Option<(Duration, Duration)> {
+        let (at, planned_then) = self.began?;
+        Some((self.now.saturating_sub(at), self.planned(self.step_index + 1).saturating_sub(planned_then)))
+    }
+
+    /// The plan's time for all before this lesson, and `steps` of it.
+    pub fn planned(&self, steps: usize) -> Duration {
+        let (lesson, before) = (self.lesson(), &self.course.lessons[..self.lesson_index]);
+        let within = f64::from(lesson.minutes) * steps.min(lesson.taught()) as f64 / lesson.taught() as f64;
+        Duration::from_secs_f64(
+            60.0 * (f64::from(before.iter().map(|lesson| lesson.minutes).sum::<u32>()) + within),
+        )
+    }
+
+    /// How soon the screen changes by itself.
+    pub fn next_frame(&self) -> Option<Duration> {
+        let animating = self.visit.playhead.is_playing().then_some(Duration::from_millis(33));
+        animating.or(self.presenting.then_some(Duration::from_secs(1)))
+    }
+
+    /// The command that opens this screen again.
+    pub fn command(&self) -> String {
+        let (lesson, job) = (self.lesson(), self.original_job());
+        let mut words =
+            vec!["cuda-lessons".into(), lesson.name.clone(), format!("--step {}", self.step_index + 1)];
+        let own = lesson.job(&Pick::of(&job.variant.name, &self.step().run.settings));
+        words.extend(
+            (job.variant.name != self.step().run.variant).then(|| format!("--variant {}", job.variant.name)),
+        );
+        for (knob, value) in job.params.differing_from(&own.params).iter() {
+            // Plain digits, since some shells give ^ and , a meaning.
+            let value = knob.number(value).map_or(knob.show(value), |number| number.to_string());
+            words.push(format!("--set {knob}={value}"));
+        }
+        if self.beat >= Beat::Result || self.visit.view != self.first_view() {
+            words.push(format!("--view {}", self.visit.view.to_string().to_lowercase()));
+        }
+        [words, self.command_options.clone()].concat().join(" ")
+    }
+}

@@ -1,0 +1,91 @@
+//! How busy each SM was, and who stole from whom.
+
+use std::collections::BTreeMap;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::text::Line;
+
+use super::Painter;
+use super::panel::Caption;
+use super::text::{column, fit, plain, put, span, write};
+use crate::model::quantity::{counted, percent};
+use crate::model::raster::fold;
+use crate::model::run::Run;
+use crate::model::trace::Trace;
+
+impl Painter<'_> {
+    pub(super) fn balance(self, area: Rect, buffer: &mut Buffer) -> Caption {
+        let lanes = self.traced();
+        let Some(&(_, _, now)) = lanes.last() else { return self.nothing_yet(area, buffer) };
+        let area = area.inner(Margin::new(1, 0));
+        let thefts = self.thefts(now, area.width, usize::from(area.height / 4));
+        let [charts, list] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(thefts.len() as u16)]).areas(area);
+        put(buffer, list, &thefts);
+        let columns = Layout::horizontal(vec![Constraint::Fill(1); lanes.len()]).spacing(2).split(charts);
+        for (&(label, run, trace), &chart) in lanes.iter().zip(columns.iter()) {
+            let title = [
+                span(format!("{label}  "), self.theme.faint()),
+                span(format!("idle {}", percent(trace.idle(run.device.sms))), self.theme.figure()),
+            ];
+            put(buffer, chart, &[Line::from_iter(title)]);
+            self.loads(
+                run,
+                trace,
+                Rect { y: chart.y + 1, height: chart.height.saturating_sub(1), ..chart },
+                buffer,
+            );
+        }
+        self.caption("SMs across, busiest first; height is time spent busy")
+    }
+
+    fn loads(self, run: &Run, trace: &Trace, area: Rect, buffer: &mut Buffer) {
+        let mut busy: Vec<f64> =
+            trace.loads.iter().map(|load| f64::from(load.busy_ns) / self.whole_ns()).collect();
+        busy.resize(trace.sm_numbers(run.device.sms).len(), 0.0);
+        busy.sort_by(|a, b| b.total_cmp(a));
+        let (rows, ended) = (f64::from(area.height), f64::from(trace.end_ns) / self.whole_ns());
+        for x in 0..area.width.into() {
+            let sms = &busy[fold(x, area.width.into(), busy.len())];
+            let height = rows * sms.iter().sum::<f64>() / sms.len().max(1) as f64;
+            for row in 0..area.height {
+                let (y, filled) = (usize::from(area.height - 1 - row), height - f64::from(row));
+                if filled > 0.0 {
+                    write(buffer, area, x, y, column(filled), self.theme.accent());
+                } else if f64::from(row) + 0.5 < ended * rows {
+                    write(buffer, area, x, y, "·", self.theme.faint());
+                }
+            }
+        }
+    }
+
+    /// The most robbed blocks, each with its thieves in order of time.
+    fn thefts(self, trace: &Trace, width: u16, most: usize) -> Vec<Line<'static>> {
+        let mut thieves: BTreeMap<u32, Vec<(u32, u32)>> = BTreeMap::new();
+        for span in &trace.spans {
+            span.victim
+                .into_iter()
+                .for_each(|victim| thieves.entry(victim).or_default().push((span.start_ns, span.block)));
+        }
+        let mut victims: Vec<_> = thieves.into_iter().collect();
+        victims.sort_by_key(|(_, thieves)| std::cmp::Reverse(thieves.len()));
+        let lines = victims.into_iter().take(most).map(|(victim, mut thieves)| {
+            thieves.sort_unstable();
+            let count = if trace.is_binned() {
+                String::new()
+            } else {
+                format!(" {}", counted(thieves.len() as u64, "time"))
+            };
+            let lead = [
+                span(format!("block {victim}"), self.theme.strong()),
+                span(format!(" was robbed{count}, by"), self.theme.faint()),
+            ];
+            fit(
+                lead.into_iter().chain(thieves.iter().take(40).map(|(_, thief)| plain(format!(" {thief}")))),
+                width,
+            )
+        });
+        lines.collect()
+    }
+}

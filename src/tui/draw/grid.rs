@@ -1,0 +1,160 @@
+//! The launch as it was asked for, and the blocks on each SM at one moment.
+
+use std::collections::HashMap;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::Painter;
+use super::panel::Caption;
+use super::text::{column, plain, put, span, wrap, write};
+use super::timeline::nanoseconds;
+use crate::model::plan::PlannedLaunch;
+use crate::model::quantity::{bytes, counted, percent};
+use crate::model::raster::Ink;
+use crate::model::run::Run;
+use crate::model::trace::{Phase, Trace};
+use crate::report::words;
+
+impl Painter<'_> {
+    fn launch_lines(
+        self,
+        launch: &PlannedLaunch,
+        run: &Run,
+        in_full: bool,
+        width: u16,
+    ) -> Vec<Line<'static>> {
+        let (theme, device) = (self.theme, &run.device);
+        let shared = bytes(u64::from(launch.facts.static_shared) + u64::from(launch.dynamic_shared));
+        let needs = span(format!("   {} registers, {shared} shared", launch.facts.registers), theme.faint());
+        let mut lines = wrap(
+            &[
+                span(&launch.kernel, theme.code()),
+                span(format!("  {}", words::launch(launch)), theme.strong()),
+                needs,
+            ],
+            width,
+            2,
+        );
+        if in_full {
+            let room = [
+                plain(format!("{} resident   ", launch.capacity_arithmetic(device))),
+                span(format!("{}\u{a0}occupancy   ", percent(launch.occupancy(device))), theme.figure()),
+                plain(counted(launch.waves(device), "wave").replace(' ', "\u{a0}")),
+            ];
+            lines.extend(wrap(&room, width, 2));
+        }
+        lines
+    }
+
+    pub(super) fn grid(self, area: Rect, buffer: &mut Buffer) -> Caption {
+        let traced = self.traced().pop();
+        let planned = traced.map(|(_, run, _)| run).or(self.app.run()).filter(|run| !run.launches.is_empty());
+        let Some(run) = planned else { return self.nothing_yet(area, buffer) };
+        let area = area.inner(Margin::new(1, 0));
+        let main = run
+            .launches
+            .iter()
+            .rev()
+            .max_by_key(|launch| u64::from(launch.blocks) * u64::from(launch.threads))
+            .expect("not empty");
+        let lines: Vec<_> = run
+            .launches
+            .iter()
+            .flat_map(|launch| self.launch_lines(launch, run, launch == main, area.width))
+            .collect();
+        put(buffer, area, &lines);
+        let used = (lines.len() as u16 + u16::from(area.height > 9)).min(area.height);
+        let map = Rect { y: area.y + used, height: area.height - used, ..area };
+        let Some((_, _, trace)) = traced else { return self.nothing_yet(map, buffer) };
+
+        let playhead = &self.app.visit.playhead;
+        let chosen = playhead.inspecting || playhead.is_playing();
+        let ns = if chosen { playhead.time * self.whole_ns() } else { busiest_moment(trace) };
+        let unit = self.map(run, trace, ns, main.facts.blocks_per_sm.clamp(1, 64) as usize, map, buffer);
+        if playhead.inspecting {
+            return self.inspection(run, trace, area.width);
+        }
+        self.caption(format!(
+            "at {}: {unit}{}",
+            nanoseconds(ns),
+            if trace.is_binned() { " (binned)" } else { "" }
+        ))
+    }
+
+    /// Returns how to read it.
+    fn map(
+        self,
+        run: &Run,
+        trace: &Trace,
+        ns: f64,
+        slots: usize,
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> &'static str {
+        let mut resident: HashMap<u32, Vec<Phase>> = HashMap::new();
+        for span in
+            trace.spans.iter().filter(|span| (f64::from(span.start_ns)..span.end_ns.into()).contains(&ns))
+        {
+            let blocks = (span.busy_ns as f64 / f64::from(span.length_ns())).round().min(64.0) as usize;
+            resident.entry(span.sm).or_default().extend(std::iter::repeat_n(span.phase, blocks));
+        }
+        let numbers = trace.sm_numbers(run.device.sms);
+        let fits =
+            |cells: &usize| usize::from(area.width + 1) / cells * usize::from(area.height) >= numbers.len();
+        let cells = [slots + 1, 3, 2].into_iter().find(fits).unwrap_or(1);
+        let across = (usize::from(area.width + 1) / cells).max(1);
+        let spacing = if numbers.len().div_ceil(across) * 2 <= usize::from(area.height) + 1 { 2 } else { 1 };
+        let playhead = &self.app.visit.playhead;
+        for (index, number) in numbers.iter().enumerate() {
+            let (x, y) = (index % across * cells, index / across * spacing);
+            let phases = resident.get(number).map_or(&[][..], Vec::as_slice);
+            let cursor = if playhead.inspecting && playhead.sm == index {
+                Style::new().reversed()
+            } else {
+                Style::new()
+            };
+            let style = |phase: Option<&Phase>| {
+                phase
+                    .map_or(self.theme.faint(), |&phase| self.theme.ink(Ink::Phase(phase), true).0)
+                    .patch(cursor)
+            };
+            if cells == slots + 1 {
+                for slot in 0..slots {
+                    let mark = phases.get(slot).map_or('·', |&phase| {
+                        if phase == Phase::Working {
+                            '■'
+                        } else {
+                            self.theme.ink(Ink::Phase(phase), true).1
+                        }
+                    });
+                    write(buffer, area, x + slot, y, &mark.to_string(), style(phases.get(slot)));
+                }
+            } else {
+                // Seven eighths at most, so that rows of full SMs stay apart.
+                let level = if phases.is_empty() {
+                    "·"
+                } else {
+                    column((phases.len() as f64 / slots as f64).min(1.0) * 0.874)
+                };
+                write(buffer, area, x, y, &level.repeat((cells - 1).max(1)), style(phases.last()));
+            }
+        }
+        if cells == slots + 1 {
+            "a group per SM, a mark per block"
+        } else {
+            "a bar per SM, as tall as it is full of blocks"
+        }
+    }
+}
+
+/// The one of 32 moments with the most blocks resident.
+fn busiest_moment(trace: &Trace) -> f64 {
+    let moment = |count: u32| (f64::from(count) + 0.5) / 32.0 * f64::from(trace.end_ns);
+    let load = |ns: f64| {
+        trace.spans.iter().filter(|span| (f64::from(span.start_ns)..span.end_ns.into()).contains(&ns)).count()
+    };
+    moment((0..32).rev().max_by_key(|&count| load(moment(count))).unwrap_or(0))
+}

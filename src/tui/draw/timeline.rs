@@ -1,0 +1,262 @@
+//! SMs down, time across.
+
+use std::collections::BTreeSet;
+
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Style};
+use ratatui::text::{Line, Span};
+
+use super::Painter;
+use super::panel::Caption;
+use super::text::{fit, plain, span, write};
+use crate::model::quantity::{self, commas};
+use crate::model::raster::{Ink, Pixel, Raster, fold};
+use crate::model::run::Run;
+use crate::model::trace::{Phase, Trace};
+
+/// A stretch of time, in nanoseconds.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub from: f64,
+    pub to: f64,
+}
+
+impl Window {
+    pub fn column(self, ns: f64, columns: u16) -> f64 {
+        (ns - self.from) / (self.to - self.from) * f64::from(columns)
+    }
+}
+
+pub fn nanoseconds(ns: impl Into<f64>) -> String {
+    match ns.into() {
+        0.0 => "0".into(),
+        ns => quantity::time(ns / 1e3),
+    }
+}
+
+impl Painter<'_> {
+    /// The length of the time axis, which the pinned run shares.
+    pub(super) fn whole_ns(self) -> f64 {
+        f64::from(self.traced().iter().map(|(_, _, trace)| trace.end_ns).max().unwrap_or(0).max(1))
+    }
+
+    /// Marks round times along one row.
+    pub(super) fn time_axis(self, window: Window, area: Rect, buffer: &mut Buffer) {
+        let rough = (window.to - window.from) / f64::from((area.width / 14).max(1));
+        let decade = 10f64.powf(rough.log10().floor());
+        let step = [1.0, 2.0, 5.0, 10.0]
+            .into_iter()
+            .map(|round| round * decade)
+            .find(|&step| step >= rough * 0.75)
+            .unwrap_or(rough);
+        let (unit, scale) = if step >= 1e6 { ("ms", 1e6) } else { ("µs", 1e3) };
+        let decimals = (-(step / scale).log10()).ceil().max(0.0) as usize;
+        let ticks = ((window.from / step).ceil() as u64..)
+            .map(|count| count as f64 * step)
+            .take_while(|&ns| ns < window.to);
+        for ns in ticks.take(area.width.into()) {
+            let (x, label) =
+                (window.column(ns, area.width) as usize, format!("└{:.decimals$} {unit}", ns / scale));
+            if x + label.chars().count() <= area.width.into() {
+                write(buffer, area, x, 0, &label, self.theme.faint());
+            }
+        }
+    }
+
+    pub(super) fn timeline(self, area: Rect, buffer: &mut Buffer) -> Caption {
+        let mut lanes = self.traced();
+        if lanes.is_empty() || area.height < 2 {
+            return self.nothing_yet(area, buffer);
+        }
+        let (playhead, whole) = (&self.app.visit.playhead, self.whole_ns());
+        let window = Window { from: playhead.window().0 * whole, to: playhead.window().1 * whole };
+        lanes.drain(..lanes.len().saturating_sub(usize::from(area.height - 1)));
+        let labelled = self.app.pinned_job().is_some();
+        let gutter = if labelled { 11 } else { 5 };
+        let plot =
+            Rect { x: area.x + gutter, width: area.width - gutter - 1, height: area.height - 1, ..area };
+
+        let mut inks = BTreeSet::new();
+        for (index, &(label, run, trace)) in lanes.iter().enumerate() {
+            let rows = fold(index, lanes.len(), plot.height.into());
+            let mut lane = Rect { y: plot.y + rows.start as u16, height: rows.len() as u16, ..plot };
+            let parted = index + 1 < lanes.len();
+            // Lanes are parted by a row, or by half of one where rows are scarce.
+            let half_gap = parted && lane.height < 8;
+            lane.height -= u16::from(parted && !half_gap);
+            let margin = Rect { x: area.x, width: gutter, ..lane };
+            self.sm_labels(run, trace, margin, buffer);
+            if labelled {
+                write(
+                    buffer,
+                    margin,
+                    0,
+                    0,
+                    label,
+                    if label == "now" { self.theme.strong() } else { self.theme.faint() },
+                );
+            }
+            inks.extend(self.lane(run, window, half_gap, lane, buffer));
+            if label == "old" {
+                buffer.set_style(lane, Style::new().dim());
+            }
+            if !parted && playhead.inspecting {
+                let x = window.column(playhead.time * whole, lane.width) as usize;
+                (0..lane.height.into()).for_each(|y| write(buffer, lane, x, y, "│", Style::reset()));
+                let y = playhead.sm * usize::from(lane.height) / run.device.sms.max(1) as usize;
+                write(buffer, lane, x, y, "◆", Style::reset().patch(self.theme.selected()));
+            }
+        }
+        let axis = Rect { y: plot.bottom(), height: 1, ..plot };
+        write(buffer, Rect { x: area.x, ..axis }, usize::from(gutter) - 3, 0, "SM", self.theme.faint());
+        self.time_axis(window, axis, buffer);
+
+        let &(_, run, trace) = lanes.last().expect("checked above");
+        if playhead.inspecting {
+            self.inspection(run, trace, area.width - 2)
+        } else {
+            self.legend(&inks, &lanes, area.width - 2)
+        }
+    }
+
+    fn sm_labels(self, run: &Run, trace: &Trace, margin: Rect, buffer: &mut Buffer) {
+        let (numbers, rows) = (trace.sm_numbers(run.device.sms), usize::from(margin.height));
+        for row in (0..rows).filter(|&row| row + 1 == rows || (row % 4 == 0 && row + 2 < rows) || row == 0) {
+            let sms = fold(row, rows, numbers.len());
+            if let Some(number) =
+                numbers.get(if row + 1 == rows && row > 0 { sms.end.saturating_sub(1) } else { sms.start })
+            {
+                write(
+                    buffer,
+                    margin,
+                    usize::from(margin.width) - 4,
+                    row,
+                    &format!("{number:>3}"),
+                    self.theme.faint(),
+                );
+            }
+        }
+    }
+
+    /// Draws one run, and returns the inks that it used.
+    fn lane(
+        self,
+        run: &Run,
+        window: Window,
+        half_gap: bool,
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> BTreeSet<Ink> {
+        let per_cell = if self.theme.has_pixels() { 2 } else { 1 };
+        let rows =
+            (usize::from(area.height) * per_cell).saturating_sub(usize::from(half_gap && per_cell == 2));
+        let raster = Raster::new(run, area.width.into(), rows, window.from, window.to);
+        let playhead = &self.app.visit.playhead;
+        let ended = run.trace.as_ref().map_or(0.0, |trace| trace.end_ns.into());
+        let until = if playhead.is_playing() { (playhead.time * self.whole_ns()).min(ended) } else { ended };
+        for x in 0..(window.column(until, area.width).ceil() as u16).min(area.width) {
+            for y in 0..area.height {
+                let at = |half: usize| raster.at(x.into(), usize::from(y) * per_cell + half);
+                self.paint(&mut buffer[(area.x + x, area.y + y)], at(0), at(per_cell - 1), (x + y) % 2 == 0);
+            }
+        }
+        raster.inks().collect()
+    }
+
+    /// Every phase but plain work also carries its character, so that colour is never alone.
+    fn paint(self, cell: &mut Cell, upper: Option<Pixel>, lower: Option<Pixel>, marked: bool) {
+        let look = |pixel: Pixel| self.theme.ink(pixel.ink, pixel.is_full());
+        let colour = |pixel: Pixel| look(pixel).0.fg.unwrap_or(Color::Reset);
+        let is_work = |pixel: Pixel| pixel.ink == Ink::Phase(Phase::Working);
+        match (upper, lower) {
+            (None, None) => cell.set_char('·').set_style(self.theme.faint()),
+            (Some(pixel), _) if !self.theme.has_pixels() => {
+                cell.set_char(look(pixel).1).set_style(look(pixel).0)
+            }
+            (Some(upper), Some(lower)) if upper.ink == lower.ink && !is_work(upper) && marked => {
+                cell.set_char(look(upper).1).set_fg(Color::Indexed(236)).set_bg(colour(upper))
+            }
+            (Some(upper), Some(lower)) if colour(upper) == colour(lower) => {
+                cell.set_char('█').set_fg(colour(upper))
+            }
+            (Some(upper), Some(lower)) => cell.set_char('▀').set_fg(colour(upper)).set_bg(colour(lower)),
+            (Some(upper), None) => cell.set_char('▀').set_fg(colour(upper)),
+            (None, Some(lower)) => cell.set_char('▄').set_fg(colour(lower)),
+        };
+    }
+
+    pub(super) fn swatch(self, ink: Ink, full: bool) -> Span<'static> {
+        let (style, mark) = self.theme.ink(ink, full);
+        match style.fg {
+            _ if !self.theme.has_pixels() => span(mark, style),
+            Some(colour) if ink != Ink::Phase(Phase::Working) => {
+                span(mark, Style::new().fg(Color::Indexed(236)).bg(colour))
+            }
+            _ => span('█', style),
+        }
+    }
+
+    fn legend(self, inks: &BTreeSet<Ink>, lanes: &[(&str, &Run, &Trace)], width: u16) -> Caption {
+        let faint = self.theme.faint();
+        let mut entries: Vec<Vec<Span>> = Vec::new();
+        let dropped: u64 = lanes.iter().map(|(_, _, trace)| trace.dropped).sum();
+        entries.extend(
+            (dropped > 0).then(|| {
+                vec![span(format!("log full: {} not shown", commas(dropped)), self.theme.caution())]
+            }),
+        );
+        entries.extend(
+            lanes.iter().any(|(_, _, trace)| trace.is_binned()).then(|| vec![span("binned per SM", faint)]),
+        );
+        let at = entries.len();
+        entries.extend(
+            inks.iter().map(|&ink| vec![self.swatch(ink, true), span(format!(" {}", ink.label()), faint)]),
+        );
+        entries.push(vec![span("· idle", faint)]);
+        entries.extend(inks.first().map(|&ink| vec![self.swatch(ink, false), span(" few SMs busy", faint)]));
+        let mut kept: Vec<Vec<Span>> = Vec::new();
+        for entry in entries {
+            if kept.iter().flatten().chain(&entry).map(Span::width).sum::<usize>() + 2 * kept.len()
+                <= width.into()
+            {
+                kept.push(entry);
+            }
+        }
+        let notes = at.min(kept.len());
+        kept.rotate_left(notes);
+        Line::from(kept.join(&plain("  ")))
+    }
+
+    /// What was on the cursor's SM at the cursor's moment.
+    pub(super) fn inspection(self, run: &Run, trace: &Trace, width: u16) -> Caption {
+        let playhead = &self.app.visit.playhead;
+        let (numbers, ns) = (trace.sm_numbers(run.device.sms), playhead.time * self.whole_ns());
+        let sm = numbers.get(playhead.sm).copied().unwrap_or(0);
+        let here: Vec<_> = trace
+            .spans
+            .iter()
+            .filter(|span| span.sm == sm && (f64::from(span.start_ns)..=span.end_ns.into()).contains(&ns))
+            .collect();
+        let mut parts = vec![span(format!("SM {sm} at {}: ", nanoseconds(ns)), self.theme.figure())];
+        let telling = here.iter().max_by_key(|span| (span.victim.is_some(), span.phase, span.start_ns));
+        let Some(one) = telling else { return Line::from([parts, vec![plain("idle")]].concat()) };
+        let who = if one.merged > 1 {
+            format!("{} binned from block {}", commas(one.merged.into()), one.block)
+        } else {
+            format!("block {}", one.block)
+        };
+        parts.push(plain(format!("{who}, {}", one.phase)));
+        parts.extend(one.victim.map(|victim| plain(format!(" from block {victim}"))));
+        parts.extend(
+            trace
+                .parent_of(one)
+                .map(|parent| plain(format!(" of block {} in grid {}", parent.block, parent.launch))),
+        );
+        parts.push(plain(format!(", {} to {}", nanoseconds(one.start_ns), nanoseconds(one.end_ns))));
+        parts.extend(
+            (here.len() > 1).then(|| span(format!(" (+{} more)", here.len() - 1), self.theme.faint())),
+        );
+        fit(parts, width)
+    }
+}

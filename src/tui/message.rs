@@ -1,0 +1,62 @@
+//! What goes into the app, and what it asks the outside world to do.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossterm::event::KeyEvent;
+
+use crate::model::job::Job;
+use crate::model::run::Run;
+use crate::model::source::Source;
+use crate::protocol::{Event, Request};
+use crate::store::progress::Progress;
+
+/// The learner's kernels that differ from the originals, or why one cannot be read.
+pub type EditedSources = BTreeMap<(String, String), Result<Arc<Source>, String>>;
+
+pub enum Message {
+    Key(KeyEvent),
+    Worker(Event),
+    /// The answer to `Effect::Play` or `Effect::Compile`.
+    Delivered {
+        id: u64,
+        run: Box<Run>,
+    },
+    Edited(EditedSources),
+    Installing(String),
+    Installed(Result<(), String>),
+    Notice(String),
+    /// Time since the app started.
+    Tick(Duration),
+    Redraw,
+    Quit,
+}
+
+pub enum Effect {
+    Send(Request),
+    Play {
+        id: u64,
+        job: Job,
+    },
+    /// Compile an edit that there is no GPU to run.
+    Compile {
+        id: u64,
+        job: Job,
+    },
+    SaveProgress(Progress),
+    /// `job` is the original.
+    Edit(Job),
+    /// Write a new file in the current folder.
+    Save {
+        stem: String,
+        extension: &'static str,
+        text: String,
+    },
+    Install {
+        major: u32,
+    },
+    Reconnect,
+    Suspend,
+    Quit,
+}

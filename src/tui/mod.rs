@@ -1,0 +1,16 @@
+//! The terminal interface: messages in, a frame and effects out.
+
+pub mod app;
+mod chores;
+pub mod draw;
+mod keys;
+pub mod message;
+mod navigate;
+mod playhead;
+mod runs;
+pub mod shell;
+mod stage;
+pub mod terminal;
+pub mod theme;
+mod turn;
+mod update;

@@ -1,0 +1,160 @@
+//! Moving through beats, steps and lessons.
+
+use super::app::{App, Beat, Overlay, Visit};
+use super::keys::Action;
+use super::message::Effect;
+use crate::lesson::step::View;
+use crate::protocol::Request;
+use crate::store::progress::Place;
+
+impl App {
+    fn beats(&self) -> Vec<Beat> {
+        let step = self.step();
+        let staged = self.presenting && step.view != View::Text;
+        let beats = [
+            (Beat::Intro, true),
+            (Beat::Code, staged && step.focus.is_some() && step.challenge.is_none()),
+            (Beat::Result, staged),
+            (Beat::Explain, !step.after.is_empty() || step.predict.is_some()),
+        ];
+        beats.into_iter().filter(|(_, present)| *present).map(|(beat, _)| beat).collect()
+    }
+
+    /// A step opens on the code that it is about, and then shows what that did.
+    pub(super) fn first_view(&self) -> View {
+        let step = self.step();
+        if step.focus.is_some() || step.predict.is_some() { View::Code } else { step.view }
+    }
+
+    pub(super) fn begin_visit(&mut self) {
+        let step = self.step();
+        let invited =
+            step.turn.knobs.first().map(|(knob, _)| *knob).filter(|_| step.turn.variants.is_empty());
+        let selected = step.sweep.or(invited);
+        self.visit = Visit {
+            pick: step.run.clone(),
+            selected,
+            view: self.first_view(),
+            clock: step.clock,
+            ..Visit::default()
+        };
+        self.beat = Beat::Intro;
+        self.runs.forget_all();
+    }
+
+    pub fn go_to(&mut self, lesson: usize, step: usize) {
+        if lesson != self.lesson_index {
+            self.effects.push(Effect::Send(Request::Prepare(self.course.units_from(lesson))));
+        }
+        (self.lesson_index, self.step_index, self.overlay) = (lesson, step, None);
+        self.begin_visit();
+        self.began = self.began.or(Some((self.now, self.planned(step))));
+        self.progress.place =
+            Some(Place { lesson: self.lesson().name.clone(), step: self.step().title.clone() });
+        self.effects.push(Effect::SaveProgress(self.progress.clone()));
+    }
+
+    pub(super) fn enter_beat(&mut self, beat: Beat) {
+        let was_showing_results = self.beat >= Beat::Result || self.step().challenge.is_some();
+        self.beat = beat;
+        if beat < Beat::Result {
+            self.visit.view = self.first_view();
+        } else if !was_showing_results {
+            self.visit.view = self.step().view;
+        }
+        if self.is_asking() {
+            self.visit.pick = self.step().run.clone();
+        }
+        self.visit.scroll = 0;
+    }
+
+    /// Skips the introduction, and any prediction in it.
+    pub fn reveal(&mut self) {
+        let explains = self.step().challenge.is_none();
+        if let Some(&beat) =
+            self.beats().iter().find(|&&beat| beat == Beat::Result || (beat == Beat::Explain && explains))
+        {
+            self.enter_beat(beat);
+        }
+    }
+
+    pub(super) fn mark_done(&mut self) {
+        let (lesson, step) = (self.lesson().name.clone(), self.step().title.clone());
+        if !self.progress.is_done(&lesson, &step) {
+            self.progress.finish(&lesson, &step);
+            self.effects.push(Effect::SaveProgress(self.progress.clone()));
+        }
+    }
+
+    pub(super) fn next_beat(&mut self) {
+        if let Some(&beat) = self.beats().iter().find(|&&beat| beat > self.beat) {
+            return self.enter_beat(beat);
+        }
+        // A challenge counts as done only when it is solved.
+        if self.step().challenge.is_none() {
+            self.mark_done();
+        }
+        self.next_step();
+    }
+
+    pub(super) fn previous_beat(&mut self) {
+        if let Some(&beat) = self.beats().iter().rfind(|&&beat| beat < self.beat) {
+            self.enter_beat(beat);
+        } else if self.previous_step() {
+            self.beats().into_iter().for_each(|beat| self.enter_beat(beat));
+        }
+    }
+
+    pub(super) fn next_step(&mut self) {
+        let (lesson, step) = (self.lesson_index, self.step_index + 1);
+        if step < self.lesson().taught() || (self.in_exercise() && step < self.lesson().steps.len()) {
+            self.go_to(lesson, step);
+        } else if lesson + 1 < self.course.lessons.len() {
+            self.go_to(lesson + 1, 0);
+        } else {
+            self.open_menu();
+            self.tell("That was the last step. The exercises are at the end of each lesson's list.");
+        }
+    }
+
+    pub(super) fn previous_step(&mut self) -> bool {
+        match (self.lesson_index, self.step_index) {
+            (0, 0) => self.open_menu(),
+            (lesson, 0) => self.go_to(lesson - 1, self.course.lessons[lesson - 1].taught() - 1),
+            (lesson, step) => self.go_to(lesson, step - 1),
+        }
+        self.overlay.is_none()
+    }
+
+    pub(super) fn toggle_exercise(&mut self) {
+        let taught = self.lesson().taught();
+        match self.in_exercise() {
+            true => self.go_to(self.lesson_index, taught - 1),
+            false if taught < self.lesson().steps.len() => self.go_to(self.lesson_index, taught),
+            false => self.tell("This lesson has no exercise."),
+        }
+    }
+
+    pub(super) fn open_menu(&mut self) {
+        self.overlay = Some(Overlay::Menu { lesson: self.lesson_index, step: None });
+    }
+
+    pub(super) fn in_menu(&mut self, action: Action, lesson: usize, step: Option<usize>) {
+        let (lessons, steps) = (self.course.lessons.len(), self.course.lessons[lesson].steps.len());
+        let (lesson, step) = match (action, step) {
+            (Action::Enter | Action::Next, _) => return self.go_to(lesson, step.unwrap_or(0)),
+            (Action::Escape | Action::Menu, _) if self.began.is_some() => return self.overlay = None,
+            (Action::Up | Action::Back, None) => ((lesson + lessons - 1) % lessons, None),
+            (Action::Down, None) => ((lesson + 1) % lessons, None),
+            (Action::Up | Action::Back, Some(step)) => (lesson, Some((step + steps - 1) % steps)),
+            (Action::Down, Some(step)) => (lesson, Some((step + 1) % steps)),
+            (Action::Right | Action::NextView, None) => (lesson, Some(0)),
+            (Action::Left | Action::NextView, Some(_)) => (lesson, None),
+            (Action::Digit(number), _) if (1..=lessons).contains(&number.into()) => {
+                (usize::from(number) - 1, None)
+            }
+            _ => return,
+        };
+        self.overlay = Some(Overlay::Menu { lesson, step });
+    }
+}

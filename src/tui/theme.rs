@@ -1,0 +1,143 @@
+//! Styles by role. Colours are mid-tones that read on light and dark backgrounds, and never true colour.
+
+use ratatui::buffer::Buffer;
+use ratatui::style::{Color, Style};
+
+use crate::model::raster::Ink;
+use crate::model::trace::Phase;
+use crate::report::words::Tone;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colours {
+    None,
+    Sixteen,
+    Many,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Theme {
+    pub colours: Colours,
+    pub ascii: bool,
+}
+
+impl Theme {
+    pub fn from_environment(ascii: bool) -> Self {
+        let colours = if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            Colours::None
+        } else if crossterm::style::available_color_count() >= 256 {
+            Colours::Many
+        } else {
+            Colours::Sixteen
+        };
+        Self { colours, ascii }
+    }
+
+    /// Whether a cell can be two pixels, told apart by colour.
+    pub fn has_pixels(&self) -> bool {
+        self.colours == Colours::Many && !self.ascii
+    }
+
+    fn coloured(&self, indexed: u8, basic: Color) -> Style {
+        match self.colours {
+            Colours::None => Style::new(),
+            Colours::Sixteen => Style::new().fg(basic),
+            Colours::Many => Style::new().fg(Color::Indexed(indexed)),
+        }
+    }
+
+    pub fn faint(&self) -> Style {
+        if self.colours == Colours::Many { self.coloured(244, Color::Reset) } else { Style::new().dim() }
+    }
+
+    pub fn accent(&self) -> Style {
+        self.coloured(33, Color::Cyan)
+    }
+
+    pub fn strong(&self) -> Style {
+        Style::new().bold()
+    }
+
+    /// A measured figure within prose.
+    pub fn figure(&self) -> Style {
+        self.accent().bold()
+    }
+
+    pub fn selected(&self) -> Style {
+        self.accent().reversed().bold()
+    }
+
+    pub fn code(&self) -> Style {
+        self.coloured(30, Color::Cyan)
+    }
+
+    pub fn keyword(&self) -> Style {
+        self.coloured(134, Color::Magenta)
+    }
+
+    pub fn comment(&self) -> Style {
+        self.coloured(65, Color::Green)
+    }
+
+    pub fn caution(&self) -> Style {
+        self.coloured(166, Color::Magenta)
+    }
+
+    pub fn tone(&self, tone: Tone) -> Style {
+        match tone {
+            Tone::Good => self.coloured(34, Color::Green).bold(),
+            Tone::Bad => self.coloured(196, Color::Red).bold(),
+            Tone::Neutral => self.caution().bold(),
+        }
+    }
+
+    /// Its colour, duller where `full` is false, and the character that says the same without colour.
+    pub fn ink(&self, ink: Ink, full: bool) -> (Style, char) {
+        let (bright, dull, basic, mark) = match ink {
+            Ink::Phase(Phase::Working) => (33, 67, Color::Blue, '█'),
+            Ink::EvenWave => (37, 66, Color::Cyan, '/'),
+            Ink::Phase(Phase::Waiting) => (172, 137, Color::Yellow, '~'),
+            Ink::Phase(Phase::Atomic) => (167, 131, Color::Red, '+'),
+            Ink::Phase(Phase::Finishing) => (35, 71, Color::Green, '='),
+            Ink::Phase(Phase::Prologue) => (178, 143, Color::Yellow, 'p'),
+            Ink::Phase(Phase::Child) => (135, 97, Color::Magenta, 'c'),
+            Ink::Phase(Phase::Stolen) => (36, 66, Color::Cyan, 's'),
+            Ink::Phase(Phase::Cancelled) => (245, 242, Color::Red, 'x'),
+        };
+        (
+            self.coloured(if full { bright } else { dull }, basic),
+            if mark == '█' && !full { '▒' } else { mark },
+        )
+    }
+
+    /// The last pass over a frame.
+    pub fn finish(&self, buffer: &mut Buffer) {
+        if self.ascii {
+            for cell in buffer.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
+                cell.set_char(ascii(cell.symbol().chars().next().unwrap_or('?')));
+            }
+        }
+    }
+}
+
+fn ascii(symbol: char) -> char {
+    match symbol {
+        '─' | '━' | '–' | '−' => '-',
+        '│' | '▌' => '|',
+        '╭' | '╮' | '╰' | '╯' | '├' | '└' | '┬' | '┤' | '✓' => '+',
+        '█' | '■' | '▉' | '▊' | '▋' | '▇' | '▆' => '#',
+        '▒' | '▅' | '▄' | '▍' | '▎' => ':',
+        '·' | '…' | '▏' | '▂' | '▃' | '\u{2800}'..='\u{28ff}' => '.',
+        '▁' => '_',
+        '●' | '•' | '◆' => '*',
+        '○' => 'o',
+        '×' | '✗' => 'x',
+        'µ' => 'u',
+        '±' => '~',
+        '←' | '‹' => '<',
+        '→' | '›' | '▸' => '>',
+        '↑' => '^',
+        '↓' => 'v',
+        '\u{a0}' => ' ',
+        _ => '?',
+    }
+}

@@ -1,0 +1,121 @@
+//! Picking and turning knobs. On recordings they move only among recorded settings.
+
+use anyhow::Result;
+
+use super::app::App;
+use crate::lesson::step::Pick;
+use crate::model::knob::Knob;
+use crate::model::params::Params;
+
+impl App {
+    /// The variant (None), the knobs that the step invites turning, then the rest.
+    pub fn dials(&self) -> Vec<Option<Knob>> {
+        let step = self.step();
+        let mut knobs: Vec<Knob> = self.lesson().entry_of(&self.visit.pick).knobs.iter().copied().collect();
+        let invited = |knob: &Knob| step.turn.knobs.iter().position(|(turned, _)| turned == knob);
+        knobs.sort_by_key(|knob| {
+            (invited(knob).unwrap_or(usize::MAX), step.run.settings.given(*knob).is_none())
+        });
+        [None].into_iter().chain(knobs.into_iter().map(Some)).collect()
+    }
+
+    pub(super) fn select(&mut self, forward: bool) {
+        let dials = self.dials();
+        let at = dials.iter().position(|dial| *dial == self.visit.selected).unwrap_or(0);
+        self.visit.selected = dials[(at + if forward { 1 } else { dials.len() - 1 }) % dials.len()];
+        self.tell(match self.visit.selected {
+            Some(knob) => format!("{knob}: {}", knob.about()),
+            None => self.about_variant(),
+        });
+    }
+
+    fn about_variant(&self) -> String {
+        format!("{}: {}", self.visit.pick.variant, self.lesson().entry_of(&self.visit.pick).variant.about)
+    }
+
+    pub(super) fn turn(&mut self, up: bool) {
+        let Some(knob) = self.visit.selected else {
+            let entries = &self.lesson().entries;
+            let at =
+                entries.iter().position(|entry| entry.variant.name == self.visit.pick.variant).unwrap_or(0);
+            let order = (1..=entries.len())
+                .map(|by| &entries[(if up { at + by } else { at + entries.len() - by }) % entries.len()]);
+            let mut offered = order.filter(|entry| !entry.is_exercise() || self.in_exercise());
+            let variant =
+                offered.next().map_or(self.visit.pick.variant.clone(), |entry| entry.variant.name.clone());
+            return self.choose(Pick::of(&variant, &self.visit.pick.settings), None);
+        };
+        let job = self.original_job();
+        let value = job.params.get(knob);
+        let next = if self.obstacle().is_some() {
+            // The nearest value that needs no other knob to move, if there is one.
+            let recorded = self.recordings.settings(&job.lesson, &job.variant.name).into_iter();
+            let that_way =
+                recorded.filter(|params| params.get(knob) != value && (params.get(knob) > value) == up);
+            let nearest = that_way.min_by_key(|params| {
+                (params.differing_from(&job.params).iter().count(), params.get(knob).abs_diff(value))
+            });
+            nearest.map(|params| params.get(knob))
+        } else {
+            knob.turned(value, up)
+        };
+        match next {
+            Some(next) => self.choose(self.visit.pick.with(knob, next), Some(knob)),
+            None if self.obstacle().is_some() => {
+                self.tell(format!("No further value of {knob} is recorded for {}.", job.variant.name))
+            }
+            None => self.tell(format!("{knob} goes no further: {}", knob.choices())),
+        }
+    }
+
+    /// Takes what was typed for the selected knob.
+    pub(super) fn accept(&mut self, typed: &str) -> Result<()> {
+        let pick = match self.visit.selected {
+            Some(knob) => self.visit.pick.with(knob, knob.parse(typed)?),
+            None => Pick::of(&self.lesson().entry(typed)?.variant.name, &self.visit.pick.settings),
+        };
+        self.choose(pick, self.visit.selected);
+        Ok(())
+    }
+
+    /// Puts `pick` on stage and runs it afresh. `turned` is the knob that the learner moved.
+    pub fn choose(&mut self, pick: Pick, turned: Option<Knob>) {
+        if let Some(run) = self.run().filter(|run| run.trace.is_some()) {
+            self.visit.ghost = Some(run.clone());
+        }
+        let new_variant = pick.variant != self.visit.pick.variant;
+        self.visit.pick = pick;
+        if new_variant {
+            self.visit.scroll = 0;
+            self.visit.selected = self.visit.selected.filter(|knob| self.dials().contains(&Some(*knob)));
+            self.tell(self.about_variant());
+        }
+        self.snap_to_recording(turned);
+        self.runs.forget(&self.job());
+    }
+
+    /// Moves to the nearest recorded setting, and says what had to move.
+    pub(super) fn snap_to_recording(&mut self, turned: Option<Knob>) {
+        let job = self.original_job();
+        if self.obstacle().is_none() || self.recordings.holds(&job.setting()) {
+            return;
+        }
+        let distance = |params: &Params, knob: Knob| {
+            ((params.get(knob) as f64).ln_1p() - (job.params.get(knob) as f64).ln_1p()).abs()
+        };
+        let cost = |params: &&Params| {
+            let moved: Vec<Knob> = params.differing_from(&job.params).iter().map(|(knob, _)| knob).collect();
+            let missed = turned.map_or(0.0, |knob| distance(params, knob));
+            [missed, moved.len() as f64, moved.iter().map(|&knob| distance(params, knob)).sum()]
+                .map(f64::to_bits)
+        };
+        let Some(nearest) =
+            self.recordings.settings(&job.lesson, &job.variant.name).into_iter().min_by_key(cost)
+        else {
+            return;
+        };
+        let moved = nearest.differing_from(&job.params);
+        self.visit.pick.settings = self.visit.pick.settings.merged(&moved);
+        self.tell(format!("That setting is not recorded; the nearest has {}", moved.describe()));
+    }
+}

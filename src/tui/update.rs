@@ -1,0 +1,319 @@
+//! Turning messages into changes of state, and state into effects.
+
+use crossterm::event::{Event as TerminalEvent, KeyCode, KeyEvent, KeyEventKind};
+use tui_input::Input;
+use tui_input::backend::crossterm::EventHandler;
+
+use super::app::{App, Beat, Link, Overlay};
+use super::keys::{self, Action};
+use super::message::{Effect, Message};
+use crate::lesson::step::View;
+use crate::model::failure::Cause;
+use crate::model::run::Run;
+use crate::model::stats::Clock;
+use crate::protocol::{Event, Request};
+use crate::report::{csv, export, json};
+use crate::toolkit::install;
+
+const LONGEST_TYPED: usize = 40;
+
+impl App {
+    pub fn update(&mut self, message: Message) {
+        match message {
+            // Windows reports releases too.
+            Message::Key(key) if key.kind == KeyEventKind::Release => {}
+            Message::Key(key) => self.press(key),
+            Message::Worker(event) => self.hear(event),
+            Message::Delivered { id, run } => self.runs.deliver(id, *run),
+            Message::Edited(edits) => {
+                self.edits = edits;
+                self.visit.original = false;
+            }
+            Message::Installing(line) => self.installing = Some(line),
+            Message::Installed(result) => {
+                self.installing = None;
+                match result {
+                    Ok(()) => self.reconnect(),
+                    Err(error) => self.tell(error),
+                }
+            }
+            Message::Notice(notice) => self.tell(notice),
+            Message::Tick(now) => {
+                self.now = now;
+                self.visit.playhead.advance(now);
+            }
+            Message::Redraw => {}
+            Message::Quit => self.effects.push(Effect::Quit),
+        }
+    }
+
+    /// What must be done after a batch of messages. Only the last of many knob turns starts a run.
+    pub fn settle(&mut self) -> Vec<Effect> {
+        if self.is_solved() {
+            self.mark_done();
+        }
+        if self.run().is_some_and(|run| run.trace.is_some() || run.has_ended()) {
+            self.visit.ghost = None;
+        }
+        let mut effects = self.runs.pursue(&self.wishes());
+        effects.append(&mut self.effects);
+        effects
+    }
+
+    fn hear(&mut self, event: Event) {
+        let was_live = self.obstacle().is_none();
+        match event {
+            Event::Update { id, update } => return self.runs.apply(id, update),
+            Event::Ready(station) => self.link = Link::Live(station),
+            Event::Unavailable(failure) => self.link = Link::Recorded(Some(failure)),
+            Event::Hello { .. } | Event::Alive | Event::Note(_) => return,
+        }
+        if let (true, Some(Some(failure))) = (was_live, self.obstacle()) {
+            let notice = format!("Playing recordings. {failure}");
+            self.notice = self.notice.take().or(self.overlay.is_none().then_some(notice));
+            self.visit.continuous = false;
+            self.snap_to_recording(None);
+        }
+    }
+
+    fn reconnect(&mut self) {
+        if !matches!(self.link, Link::Recorded(None)) {
+            self.link = Link::Connecting;
+            self.effects.push(Effect::Reconnect);
+        }
+        self.runs.forget_all();
+    }
+
+    fn press(&mut self, key: KeyEvent) {
+        self.notice = None;
+        let action = keys::action(key);
+        match (action, self.overlay.take()) {
+            (Some(action @ (Action::Interrupt | Action::Suspend)), overlay) => {
+                self.overlay = overlay;
+                self.effects.push(if action == Action::Suspend { Effect::Suspend } else { Effect::Quit });
+            }
+            (_, Some(Overlay::Typing(input))) => self.type_into(input, key),
+            (Some(Action::Quit), _) => self.effects.push(Effect::Quit),
+            (None, overlay) => self.overlay = overlay,
+            (Some(action), Some(Overlay::Glossary { selected })) => self.in_glossary(action, selected),
+            (Some(_), Some(Overlay::Help | Overlay::Command)) => self.close_overlay(),
+            (Some(Action::Help), _) => self.overlay = Some(Overlay::Help),
+            (Some(Action::Glossary), _) => self.overlay = Some(Overlay::Glossary { selected: 0 }),
+            (Some(action @ (Action::Install | Action::Reconnect)), overlay) => {
+                self.overlay = overlay;
+                self.in_step(action);
+            }
+            (Some(action), Some(Overlay::Menu { lesson, step })) => {
+                self.overlay = Some(Overlay::Menu { lesson, step });
+                self.in_menu(action, lesson, step);
+            }
+            (Some(action), None) => self.in_step(action),
+        }
+    }
+
+    /// Before any step has been opened, what lies beneath is the menu.
+    fn close_overlay(&mut self) {
+        if self.began.is_none() {
+            self.open_menu();
+        }
+    }
+
+    fn in_glossary(&mut self, action: Action, selected: usize) {
+        let last = self.course.glossary.len().saturating_sub(1);
+        let selected = match action {
+            Action::Up | Action::Left | Action::ScrollUp => selected.saturating_sub(1),
+            Action::Down | Action::Right | Action::ScrollDown => selected + 1,
+            Action::Back => selected.saturating_sub(6),
+            Action::Next => selected + 6,
+            _ => return self.close_overlay(),
+        };
+        self.overlay = Some(Overlay::Glossary { selected: selected.min(last) });
+    }
+
+    fn type_into(&mut self, mut input: Input, key: KeyEvent) {
+        match key.code {
+            KeyCode::Esc => return,
+            KeyCode::Enter if input.value().trim().is_empty() => return,
+            KeyCode::Enter => match self.accept(input.value()) {
+                Ok(()) => return,
+                Err(error) => self.tell(format!("{error:#}")),
+            },
+            KeyCode::Char(_) if input.value().len() >= LONGEST_TYPED => {
+                self.tell(format!("A value has at most {LONGEST_TYPED} characters."))
+            }
+            _ => drop(input.handle_event(&TerminalEvent::Key(key))),
+        }
+        self.overlay = Some(Overlay::Typing(input));
+    }
+
+    fn in_step(&mut self, action: Action) {
+        match action {
+            Action::Next => self.next_beat(),
+            Action::Back => self.previous_beat(),
+            Action::NextStep => self.next_step(),
+            Action::PreviousStep => drop(self.previous_step()),
+            Action::Menu => self.open_menu(),
+            Action::Exercise => self.toggle_exercise(),
+            Action::Escape => self.escape(),
+            Action::Command => self.overlay = Some(Overlay::Command),
+            Action::FullScreen => self.visit.full_screen ^= true,
+            Action::ScrollUp => self.scroll(-3),
+            Action::ScrollDown => self.scroll(3),
+            Action::Hint => self.visit.hints += 1,
+            Action::Edit => self.effects.push(Effect::Edit(self.original_job())),
+            Action::Original if self.edit().is_some() => self.visit.original ^= true,
+            Action::Original => self.tell("This is the original: you have not edited it."),
+            Action::Install => self.install(),
+            Action::Reconnect => self.reconnect(),
+            Action::Digit(number) if self.is_asking() => self.answer(number.into()),
+            // A clicker that sends arrows still works wherever there is nothing to turn.
+            Action::Right | Action::Down | Action::Enter if !self.shows_knobs() && !self.is_asking() => {
+                self.next_beat()
+            }
+            Action::Left | Action::Up if !self.shows_knobs() && !self.is_asking() => self.previous_beat(),
+            _ if self.is_asking() => self.tell("Predict first: press a number, or space to skip."),
+            _ if self.shows_knobs() => self.on_stage(action),
+            _ => {}
+        }
+    }
+
+    /// The actions that need the results to be showing.
+    fn on_stage(&mut self, action: Action) {
+        let (sms, now) = (self.run().map_or(1, |run| run.device.sms.max(1)) as usize, self.now);
+        let playhead = &mut self.visit.playhead;
+        match action {
+            Action::Left | Action::Right if playhead.inspecting => playhead.nudge(action == Action::Right),
+            Action::Up if playhead.inspecting => playhead.sm = (playhead.sm + sms - 1) % sms,
+            Action::Down if playhead.inspecting => playhead.sm = (playhead.sm + 1) % sms,
+            Action::Up | Action::Down => self.select(action == Action::Down),
+            Action::Left | Action::Right => self.turn(action == Action::Right),
+            Action::Enter => self.overlay = Some(Overlay::Typing(Input::default())),
+            Action::Digit(digit) => self.overlay = Some(Overlay::Typing(Input::new(digit.to_string()))),
+            Action::NextView | Action::PreviousView => self.cycle_view(action == Action::NextView),
+            Action::Inspect | Action::SlowMotion | Action::ZoomIn | Action::ZoomOut => {
+                match action {
+                    Action::Inspect => playhead.inspecting ^= true,
+                    Action::SlowMotion => playhead.toggle_replay(now),
+                    _ => playhead.zoom(action == Action::ZoomIn),
+                }
+                if self.visit.view != View::Grid {
+                    self.visit.view = View::Timeline;
+                }
+            }
+            Action::Pin => {
+                let job = Some(self.job());
+                self.visit.pinned = if self.visit.pinned == job { None } else { job };
+                self.tell(if self.visit.pinned.is_some() {
+                    "Pinned. Turn a knob to compare; p here again unpins."
+                } else {
+                    "Unpinned."
+                });
+            }
+            Action::Clock => {
+                self.visit.clock = if self.visit.clock == Clock::Gpu { Clock::Wall } else { Clock::Gpu }
+            }
+            Action::Continuous if self.plays_recordings() => {
+                self.tell("A recording has only the samples that were taken.")
+            }
+            Action::Continuous => {
+                self.visit.continuous ^= true;
+                self.choose(self.visit.pick.clone(), None);
+            }
+            Action::Reset => {
+                (self.visit.pinned, self.visit.playhead) = Default::default();
+                self.choose(self.step().run.clone(), None);
+                self.runs.forget_all();
+            }
+            Action::SaveCsv | Action::SaveJson | Action::Export => self.save(action),
+            _ => {}
+        }
+    }
+
+    fn answer(&mut self, number: usize) {
+        if self
+            .step()
+            .predict
+            .as_ref()
+            .is_some_and(|prediction| (1..=prediction.choices.len()).contains(&number))
+        {
+            self.visit.answer = Some(number - 1);
+            self.enter_beat(if self.presenting { Beat::Result } else { Beat::Explain });
+        }
+    }
+
+    fn scroll(&mut self, by: i32) {
+        let (least, most) = super::draw::scroll_range(self);
+        self.visit.scroll = (self.visit.scroll + by).clamp(least, most.max(least));
+    }
+
+    fn cycle_view(&mut self, forward: bool) {
+        let views = self.views();
+        let at = views.iter().position(|view| *view == self.visit.view).unwrap_or(0);
+        self.visit.view = views[(at + if forward { 1 } else { views.len() - 1 }) % views.len()];
+        (self.visit.scroll, self.visit.playhead.inspecting) =
+            (0, self.visit.playhead.inspecting && self.visit.view == View::Grid);
+    }
+
+    fn escape(&mut self) {
+        if self.visit.playhead.inspecting {
+            self.visit.playhead.inspecting = false;
+        } else if self.visit.continuous {
+            self.on_stage(Action::Continuous);
+        } else if self.runs.is_busy() && !self.plays_recordings() {
+            self.runs.cancel(&self.wishes());
+            self.effects.push(Effect::Send(Request::Cancel));
+        } else if self.visit.full_screen {
+            self.visit.full_screen = false;
+        } else {
+            self.open_menu();
+        }
+    }
+
+    /// Whether pressing `I` would help.
+    pub fn lacks_compiler(&self) -> bool {
+        let failures = [
+            self.obstacle().flatten(),
+            self.stand_in_reason(),
+            self.run().and_then(|run| run.failure.as_ref()),
+        ];
+        failures.into_iter().flatten().any(|failure| failure.cause == Cause::NoCompiler)
+    }
+
+    fn install(&mut self) {
+        if !self.lacks_compiler() {
+            self.tell("No compiler is missing for what is on screen.");
+        } else if self.installing.is_none() {
+            let device = if let Link::Live(station) = &self.link { Some(&station.device) } else { None };
+            self.effects.push(Effect::Install { major: install::major_for(device) });
+            self.installing = Some("starting".into());
+        }
+    }
+
+    fn save(&mut self, action: Action) {
+        let (what, jobs) = match self.visit.view {
+            View::Sweep if action != Action::Export => ("sweep".into(), self.sweep_lines().concat()),
+            View::Compare if action != Action::Export => ("compare".into(), self.compared_jobs()),
+            _ => {
+                (self.visit.pick.variant.clone(), [self.job()].into_iter().chain(self.pinned_job()).collect())
+            }
+        };
+        let runs: Vec<&Run> = jobs.iter().filter_map(|job| self.run_of(job)).collect();
+        let with_trace = self.visit.view != View::Sweep && self.visit.view != View::Compare;
+        let (extension, text) = match action {
+            Action::Export => ("cu", export::export(&self.job())),
+            _ if self.runs.is_busy() && !self.visit.continuous => {
+                return self.tell("Still running: save when it has finished.");
+            }
+            Action::SaveCsv => ("csv", csv::table(&runs)),
+            _ => ("json", Ok(runs.iter().map(|run| format!("{}\n", json::run(run, with_trace))).collect())),
+        };
+        match text {
+            Ok(text) => self.effects.push(Effect::Save {
+                stem: format!("{}-{what}", self.lesson().name),
+                extension,
+                text,
+            }),
+            Err(error) => self.tell(format!("{error:#}")),
+        }
+    }
+}
