@@ -4,15 +4,22 @@ use anyhow::Result;
 
 use super::args::Place;
 use super::output::{Progress, say, warn};
-use crate::lesson::Lesson;
 use crate::lesson::step::Pick;
+use crate::lesson::{Course, Lesson};
 use crate::model::device::cuda_version;
+use crate::model::failure::{Cause, Outcome};
 use crate::model::knob::Knob;
 use crate::model::params::Params;
+use crate::model::run::Run;
 use crate::model::{quantity, text};
-use crate::protocol::{Station, Task};
+use crate::protocol::{CompilerFacts, Station, Task};
 use crate::report::words;
 use crate::runner::blocking::Worker;
+use crate::store::Home;
+use crate::toolkit::builder::Builder;
+
+/// With no card to suit, any target that CUDA 12 and 13 share will do.
+const ANY_TARGET: u32 = 90;
 
 fn line(label: &str, text: &str) -> String {
     format!("{label:<20} {text}")
@@ -20,63 +27,85 @@ fn line(label: &str, text: &str) -> String {
 
 pub fn doctor(place: &Place) -> Result<u8> {
     let course = place.course()?;
-    let recorded = "plays recordings of real runs";
     let mut worker = match Worker::connect(place.worker_command()?, course.units_from(0), &warn) {
         Ok(worker) => worker,
         Err(failure) => {
-            say(&line("GPU", &format!("✗ {failure}\n")))?;
-            course.lessons.iter().try_for_each(|lesson| say(&line(&lesson.name, recorded)))?;
-            return Ok(failure.cause.exit_status());
+            say(&line("GPU", &format!("✗ {failure}")))?;
+            let builder = Builder::new(&Home::find()?, &place.cuda_include_dir, ANY_TARGET, None);
+            let compiler = compiler_state(&builder.compiler().map(CompilerFacts::from));
+            say(&line("compiler", &format!("{compiler} (without a GPU, it only checks your edits)\n")))?;
+            return recordings_only(&course, failure.cause);
         }
     };
     let Station { device, compiler, kit } = worker.station.clone();
     say(&line("GPU", &format!("✓ {}, {}", words::card(&device), quantity::bytes(device.memory))))?;
     say(&line("driver", &format!("✓ supports CUDA {}", cuda_version(device.driver))))?;
-    let compiler_line = match &compiler {
-        _ if kit => "✓ none needed: this kit holds the compiled kernels".into(),
-        Ok(found) if found.missing.is_empty() => format!("✓ {} in {}", found.name, found.place),
-        Ok(found) => format!(
-            "✗ {} in {} lacks {}; run `cuda-lessons setup`",
-            found.name,
-            found.place,
-            text::list(&found.missing)
-        ),
-        Err(failure) => format!("✗ {failure}"),
+    let state = if kit {
+        "✓ none needed: this kit holds the compiled kernels".into()
+    } else {
+        compiler_state(&compiler)
     };
-    say(&line("compiler", &format!("{compiler_line}\n")))?;
+    say(&line("compiler", &format!("{state}\n")))?;
     if compiler.is_err() && !kit {
-        course.lessons.iter().try_for_each(|lesson| say(&line(&lesson.name, recorded)))?;
-        return Ok(3);
+        return recordings_only(&course, Cause::NoCompiler);
     }
     let progress = Progress::new(course.lessons.len());
-    let mut status = 0;
+    let mut statuses = Vec::new();
     for lesson in &course.lessons {
         progress.doing(&lesson.name);
-        let (summary, worst) = try_out(&mut worker, lesson);
-        progress.say(&line(&lesson.name, &summary))?;
+        let runs = try_out(&mut worker, lesson);
+        if let Some(lost) =
+            runs.iter().flat_map(|run| &run.failure).find(|failure| failure.cause == Cause::NoGpu)
+        {
+            return Err(lost.clone().into());
+        }
+        progress.say(&line(&lesson.name, &summary(&runs)))?;
         progress.advance();
-        status |= u8::from(worst);
+        statuses.extend(runs.iter().map(Run::exit_status));
     }
-    Ok(status)
+    Ok(match statuses.iter().any(|&status| status != 0 && status != 3) {
+        true => 1,
+        false if statuses.contains(&0) => 0,
+        false => 3,
+    })
 }
 
-/// Runs each variant once at a small size. Also says whether any went wrong.
-fn try_out(worker: &mut Worker, lesson: &Lesson) -> (String, bool) {
+fn compiler_state(compiler: &Outcome<CompilerFacts>) -> String {
+    match compiler {
+        Ok(CompilerFacts { name, place, missing }) if missing.is_empty() => format!("✓ {name} in {place}"),
+        Ok(CompilerFacts { name, place, missing }) => {
+            format!("✗ {name} in {place} lacks {}; run `cuda-lessons setup`", text::list(missing))
+        }
+        Err(failure) => format!("✗ {failure}"),
+    }
+}
+
+fn recordings_only(course: &Course, cause: Cause) -> Result<u8> {
+    course.lessons.iter().try_for_each(|lesson| say(&line(&lesson.name, "plays recordings of real runs")))?;
+    Ok(cause.exit_status())
+}
+
+/// Runs each variant once at a small size.
+fn try_out(worker: &mut Worker, lesson: &Lesson) -> Vec<Run> {
     let small =
         Params::from_iter([(Knob::N, 1 << 16), (Knob::Rows, 64), (Knob::Tiles, 256), (Knob::Size, 512)]);
     let runs = lesson.entries.iter().map(|entry| {
         worker.run(&lesson.job(&Pick::of(&entry.variant.name, &small)), Task::Check { repeats: 1 }, &|_| ())
     });
-    let troubled: Vec<_> = runs.filter(|run| run.exit_status() != 0).collect();
-    let total = lesson.entries.len();
-    let mut summary = format!(
-        "{} {} of {total} variants run live",
-        if troubled.is_empty() { "✓" } else { "–" },
-        total - troubled.len()
-    );
-    for run in &troubled {
+    runs.collect()
+}
+
+fn summary(runs: &[Run]) -> String {
+    let troubled: Vec<_> = runs.iter().filter(|run| run.exit_status() != 0).collect();
+    let mark = match troubled.iter().map(|run| run.exit_status()).min() {
+        None => "✓",
+        Some(3) => "–",
+        Some(_) => "✗",
+    };
+    let mut summary = format!("{mark} {} of {} variants run live", runs.len() - troubled.len(), runs.len());
+    for run in troubled {
         summary +=
             &format!("\n{}", line("", &format!("{}: {}", run.setting.variant, words::standing(run).reason)));
     }
-    (summary, troubled.iter().any(|run| run.exit_status() != 3))
+    summary
 }

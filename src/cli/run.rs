@@ -7,6 +7,7 @@ use super::output::{Progress, warn};
 use crate::lesson::step::Pick;
 use crate::lesson::{Lesson, coverage, distinct_units};
 use crate::model::device::Device;
+use crate::model::failure::Cause;
 use crate::model::job::Job;
 use crate::model::knob::Knob;
 use crate::model::params::Params;
@@ -137,7 +138,7 @@ fn perform(mut runs: Runs, jobs: &[Job], options: &Options, over: Option<Knob>) 
         let (origin, device) = runs.card();
         progress.say(&format!("{}  {}", words::origin(origin), words::card(device)))?;
     }
-    let (mut statuses, mut table) = (Vec::new(), Vec::new());
+    let (mut statuses, mut table, mut gpu_lost) = (Vec::new(), Vec::new(), false);
     for job in jobs {
         let doing = |run: &Run| {
             progress.doing(&format!("{}: {}", job.variant.name, run.status.as_deref().unwrap_or("done")))
@@ -148,6 +149,7 @@ fn perform(mut runs: Runs, jobs: &[Job], options: &Options, over: Option<Knob>) 
         };
         progress.advance();
         statuses.push(run.exit_status());
+        gpu_lost |= run.failure.as_ref().is_some_and(|failure| failure.cause == Cause::NoGpu);
         match over {
             _ if options.json => progress.say(&json::run(&run, options.trace).to_string())?,
             _ if options.csv => table.push(run),
@@ -159,7 +161,7 @@ fn perform(mut runs: Runs, jobs: &[Job], options: &Options, over: Option<Knob>) 
         progress.say(csv::table(&table.iter().collect::<Vec<_>>())?.trim_end())?;
     }
     // Among many, a variant that cannot run here is only skipped.
-    let any_ran = statuses.contains(&0) && (over.is_some() || options.variant.is_empty());
+    let any_ran = !gpu_lost && statuses.contains(&0) && (over.is_some() || options.variant.is_empty());
     Ok(statuses.into_iter().filter(|&status| status != 0 && !(status == 3 && any_ran)).min().unwrap_or(0))
 }
 

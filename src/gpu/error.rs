@@ -14,6 +14,7 @@ impl Checked for CUresult {
         let (cause, meaning) = match self {
             CUDA_SUCCESS => return Ok(()),
             CUDA_ERROR_OUT_OF_MEMORY => (Cause::Refused, "the card has no memory left"),
+            CUDA_ERROR_DEVICE_UNAVAILABLE => (Cause::Refused, "another process has the card to itself"),
             CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => (Cause::Refused, "the driver refused the launch"),
             CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES | CUDA_ERROR_INVALID_CLUSTER_SIZE => {
                 (Cause::Refused, "a block does not fit the card")

@@ -15,7 +15,10 @@ const LOCAL_SILENCE: Duration = Duration::from_secs(6);
 /// Longer, so that a relay has time to notice its own worker's silence first.
 const REMOTE_SILENCE: Duration = Duration::from_secs(15);
 const LAST_WORDS: Duration = Duration::from_millis(200);
+/// Of workers that never began a run.
 const MOST_RESTARTS_IN_A_ROW: u32 = 3;
+/// More lines than any login banner has.
+const MOST_NOTES: u32 = 500;
 
 /// The worker ends when this is dropped.
 pub struct Live {
@@ -71,6 +74,7 @@ struct Life {
     /// The run that it last spoke of.
     working_on: Option<u64>,
     last_note: String,
+    notes: u32,
 }
 
 enum Ending {
@@ -89,7 +93,7 @@ impl Supervisor {
                 Ending::Final(failure) => break failure,
                 Ending::Lost(failure) => failure,
             };
-            self.restarts += 1;
+            self.restarts = if life.working_on.is_some() { 0 } else { self.restarts + 1 };
             if self.command.remote || !life.ready || self.restarts > MOST_RESTARTS_IN_A_ROW {
                 break Cause::NoGpu.because(failure.message);
             }
@@ -116,7 +120,7 @@ impl Supervisor {
     fn end_pending(&mut self, failure: Failure) {
         if let Some(id) = self.pending_id() {
             (self.deliver)(Event::Update { id, update: Update::Ended(Some(failure)) });
-            (self.pending, self.restarts) = (None, 0);
+            self.pending = None;
         }
     }
 
@@ -202,7 +206,7 @@ impl Supervisor {
                 if let Event::Update { id, update } = &event {
                     life.working_on = Some(*id);
                     if matches!(update, Update::Ended(_)) && self.pending_id() == Some(*id) {
-                        (self.pending, self.restarts) = (None, 0);
+                        self.pending = None;
                     }
                 }
                 (self.deliver)(event);
@@ -214,9 +218,15 @@ impl Supervisor {
                 ));
             }
             Heard::Garbage(line) | Heard::Stderr(line) if line.is_empty() => {}
+            Heard::Garbage(_) if life.notes >= MOST_NOTES => {
+                let command = self.command.describe();
+                let complaint = format!("`{command}` printed {MOST_NOTES} lines without starting a worker.");
+                return Some(Ending::Final(Cause::NoGpu.because(complaint)));
+            }
             Heard::Garbage(line) | Heard::Stderr(line) => {
                 life.last_note.clone_from(&line);
-                if !life.greeted {
+                if !life.greeted && life.notes < MOST_NOTES {
+                    life.notes += 1;
                     (self.deliver)(Event::Note(line));
                 }
             }
@@ -232,7 +242,7 @@ impl Supervisor {
         let said = if life.last_note.is_empty() { String::new() } else { format!(" ({})", life.last_note) };
         match (self.command.remote, life.greeted) {
             (true, false) => format!(
-                "`{}` ended without starting a worker{said}. If cuda-lessons is not on the far end's PATH, give its path with --remote-binary.",
+                "`{}` ended without starting a worker{said}. Check that the command works by itself, and that the far end has cuda-lessons {VERSION} on its PATH or at --remote-binary.",
                 self.command.describe()
             ),
             (true, true) => format!("The link to the GPU dropped{said}."),

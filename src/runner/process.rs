@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender};
@@ -13,6 +14,7 @@ use crossbeam_channel::{Receiver, Sender};
 use crate::protocol::{self, Event, Request};
 
 const LONGEST_NOTE: u64 = 2000;
+const TIME_TO_TIDY_UP: Duration = Duration::from_millis(800);
 
 /// How to start a worker.
 #[derive(Clone, Debug)]
@@ -72,21 +74,25 @@ struct Outbox {
     closed: bool,
 }
 
-/// Killed on drop.
+/// Ended on drop.
 pub struct Process {
     child: Child,
+    remote: bool,
     outbox: Arc<(Mutex<Outbox>, Condvar)>,
     pub heard: Receiver<Heard>,
 }
 
 impl Process {
     pub fn spawn(command: &WorkerCommand) -> io::Result<Self> {
-        let mut child = Command::new(&command.words[0])
+        let mut launcher = Command::new(&command.words[0]);
+        launcher
             .args(&command.words[1..])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
+            .stderr(Stdio::piped());
+        #[cfg(target_os = "linux")]
+        end_with_this_thread(&mut launcher, if command.remote { libc::SIGTERM } else { libc::SIGKILL });
+        let mut child = launcher.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut stdin, stdout), stderr) = pipes.expect("all three are piped");
 
@@ -118,7 +124,7 @@ impl Process {
                 drop(errors.send(Heard::Stderr(note(&std::mem::take(&mut line)))));
             }
         });
-        Ok(Self { child, outbox, heard })
+        Ok(Self { child, remote: command.remote, outbox, heard })
     }
 
     pub fn send(&self, request: Request) {
@@ -142,9 +148,40 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.hang_up();
+        // Killed outright, srun would keep its place in the queue, and ssh at a prompt would leave echo off.
+        if self.remote && ask_to_end(&self.child) {
+            let asked = Instant::now();
+            while matches!(self.child.try_wait(), Ok(None)) && asked.elapsed() < TIME_TO_TIDY_UP {
+                thread::sleep(Duration::from_millis(5));
+            }
+        }
         drop(self.child.kill());
         drop(self.child.wait());
     }
+}
+
+#[cfg(unix)]
+fn ask_to_end(child: &Child) -> bool {
+    // SAFETY: the child has not been waited for, so the id is still its own.
+    unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGTERM) == 0 }
+}
+
+#[cfg(not(unix))]
+fn ask_to_end(_: &Child) -> bool {
+    false
+}
+
+/// Closed input ends a worker, but not one that is frozen, nor a command that still waits in a queue.
+#[cfg(target_os = "linux")]
+fn end_with_this_thread(launcher: &mut Command, signal: libc::c_int) {
+    use std::os::unix::process::CommandExt;
+    // SAFETY: the closure makes one system call, which is allowed between fork and exec.
+    unsafe {
+        launcher.pre_exec(move || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, signal as libc::c_ulong);
+            Ok(())
+        })
+    };
 }
 
 fn note(line: &[u8]) -> String {

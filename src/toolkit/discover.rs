@@ -106,7 +106,8 @@ impl Installation {
         Some(Self {
             root: root.into(),
             version,
-            nvrtc: find([&format!("libnvrtc.so.{major}"), &format!("nvrtc64_{major}0_0.dll")])?,
+            // CUDA 11 calls its library 11.2, and is worth finding to say that it is too old.
+            nvrtc: find([&format!("libnvrtc.so.{major}*"), &format!("nvrtc64_{major}?_0.dll")])?,
             builtins,
             nvjitlink: find([&format!("libnvJitLink.so.{major}"), &format!("nvJitLink_{major}0_0.dll")]),
             device_runtime: find(["libcudadevrt.a", "cudadevrt.lib"]),

@@ -17,6 +17,8 @@ const UNWANTED_DEADLINE: Duration = Duration::from_millis(1200);
 /// For anything else in the driver or compiler that never returns.
 const SILENCE_DEADLINE: Duration = Duration::from_secs(120);
 const TICK: Duration = Duration::from_millis(100);
+/// A tick this long means that the whole process was suspended, as by Ctrl-Z.
+const SUSPENSION: Duration = Duration::from_secs(1);
 
 struct State {
     waiting: Option<(u64, Job, Task)>,
@@ -137,8 +139,14 @@ impl Link {
         let seconds = std::env::var("CUDA_LESSONS_DEADLINE").ok().and_then(|seconds| seconds.parse().ok());
         let deadline = seconds.map_or(DEFAULT_DEADLINE, Duration::from_secs);
         for tick in 1u64.. {
+            let slept = Instant::now();
             thread::sleep(TICK);
-            let state = self.wait_until(|state| state.current.is_some());
+            let suspended = slept.elapsed() > SUSPENSION;
+            let mut state = self.wait_until(|state| state.current.is_some());
+            if suspended {
+                state.progressed_at = Instant::now();
+                state.launched_at = state.launched_at.and(Some(state.progressed_at));
+            }
             let running = state.launched_at.map_or(Duration::ZERO, |at| at.elapsed());
             let failure = if running > deadline {
                 Some(Cause::Timeout.because(format!(
@@ -152,11 +160,12 @@ impl Link {
             } else {
                 None
             };
-            drop(state);
             if failure.is_some() {
-                self.report(Update::Ended(failure));
+                // The state stays locked, so that the next run cannot begin and take the blame.
+                self.send(&Event::Update { id: state.current.unwrap_or(0), update: Update::Ended(failure) });
                 exit()
             }
+            drop(state);
             if tick % 10 == 0 {
                 self.send(&Event::Alive);
             }

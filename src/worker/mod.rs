@@ -27,6 +27,14 @@ use crate::model::run::Update;
 use crate::protocol::{CompilerFacts, Event, Station, VERSION};
 use crate::store::Home;
 use crate::toolkit::builder::Builder;
+use crate::toolkit::compiler::Compiler;
+
+impl From<&Compiler> for CompilerFacts {
+    fn from(compiler: &Compiler) -> Self {
+        let found = &compiler.installation;
+        Self { name: found.name(), place: found.root.display().to_string(), missing: found.missing() }
+    }
+}
 
 pub fn serve(device: u32, extra_includes: &[PathBuf]) -> Result<()> {
     let (printf, protocol) = Printf::take_over_stdout()?;
@@ -72,14 +80,14 @@ fn open(
             }
         });
     }
-    let session = Session::open(&card, builder.clone(), link.clone(), printf)?;
+    let session = Session::open(&card, builder.clone(), link.clone(), printf).map_err(|failure| {
+        let (name, advice) =
+            (&card.device.name, "See who is using it with `nvidia-smi`, or choose another with --device");
+        Cause::NoGpu.because(format!("{name} cannot be used: {failure}. {advice}."))
+    })?;
     let compiler = match builder.has_kit() {
         true => Err(Cause::NoCompiler.because("not looked for until a kernel is edited")),
-        false => builder.compiler().map(|compiler| CompilerFacts {
-            name: compiler.installation.name(),
-            place: compiler.installation.root.display().to_string(),
-            missing: compiler.installation.missing(),
-        }),
+        false => builder.compiler().map(CompilerFacts::from),
     };
     link.send(&Event::Ready(Station { device: card.device, compiler, kit: builder.has_kit() }));
     Ok(session)
