@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
@@ -63,6 +63,14 @@ fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
+/// A lesson on disk may replace a built-in one, but a copied folder must not silently replace its original.
+fn check_lesson_name(name: &str, earlier: &[Lesson]) -> Result<()> {
+    match earlier.iter().find(|known| known.name == name && matches!(known.folder, Folder::Disk(_))) {
+        Some(twin) => bail!("{} is called `{name}` too", twin.folder.label(MANIFEST)),
+        None => check_name(name),
+    }
+}
+
 pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
     let (file, toml) = (folder.label(MANIFEST), folder.read(MANIFEST)?);
     let place = |offset: usize| format!("{file}:{}", text::line_at(&toml, offset));
@@ -73,7 +81,7 @@ pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
         place(format.span().start)
     );
     let manifest: Manifest = parse_toml(&file, 1, &toml)?;
-    check_name(manifest.name.get_ref()).with_context(|| place(manifest.name.span().start))?;
+    check_lesson_name(manifest.name.get_ref(), earlier).with_context(|| place(manifest.name.span().start))?;
 
     let borrowed =
         manifest.borrow.iter().map(|borrowed| (borrowed.span().start, borrow(borrowed.get_ref(), earlier)));

@@ -1,6 +1,6 @@
 //! Splits Markdown into chapters: a title, a TOML block and named stretches of prose.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::prose::{Paragraph, Prose, Role};
@@ -29,10 +29,14 @@ struct Reader {
 }
 
 pub fn chapters(file: &str, markdown: &str) -> Result<Vec<Chapter>> {
-    let mut reader = Reader::default();
+    let (mut reader, mut blamed) = (Reader::default(), 0);
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         let line = || text::line_at(markdown, range.start);
-        reader.read(event, &line).with_context(|| format!("{file}:{}", line()))?;
+        // Text is checked once it ends, so its faults belong to the line where it began.
+        if reader.text.is_empty() {
+            blamed = range.start;
+        }
+        reader.read(event, &line).with_context(|| format!("{file}:{}", text::line_at(markdown, blamed)))?;
     }
     Ok(reader.chapters)
 }
@@ -63,6 +67,15 @@ impl Reader {
         }
     }
 
+    fn end_paragraph(&mut self) -> Result<()> {
+        self.flush()?;
+        let paragraph = std::mem::take(&mut self.paragraph);
+        if !paragraph.pieces.is_empty() {
+            self.prose()?.0.push(paragraph);
+        }
+        Ok(())
+    }
+
     /// Everything since the block began, as bare text.
     fn take_heading(&mut self) -> String {
         let pieces = std::mem::take(&mut self.paragraph).pieces;
@@ -82,15 +95,12 @@ impl Reader {
                 self.strong = matches!(event, Event::Start(_));
             }
             Event::Start(Tag::Item) => self.paragraph.bullet = true,
-            Event::End(TagEnd::Paragraph | TagEnd::Item) => {
-                self.flush()?;
-                let paragraph = std::mem::take(&mut self.paragraph);
-                if !paragraph.pieces.is_empty() {
-                    self.prose()?.0.push(paragraph);
-                }
-            }
+            // In a tight list, only the start of the next block ends an item's text.
+            Event::End(TagEnd::Paragraph | TagEnd::Item)
+            | Event::Start(Tag::List(_) | Tag::Heading { .. }) => self.end_paragraph()?,
             Event::End(TagEnd::Heading(HeadingLevel::H1)) => {
                 let title = self.take_heading();
+                ensure!(!title.is_empty(), "a `#` line needs a title");
                 self.chapters.push(Chapter { title, line: line(), toml_line: line(), ..Chapter::default() });
                 self.section.clear();
             }
@@ -101,10 +111,11 @@ impl Reader {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
                 if &*language == "toml" && self.chapter()?.toml.is_empty() =>
             {
+                self.end_paragraph()?;
                 self.chapter()?.toml_line = line() + 1;
             }
             Event::End(TagEnd::CodeBlock) => self.chapter()?.toml = std::mem::take(&mut self.text),
-            Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::List(_)) | Event::End(_) => {}
+            Event::Start(Tag::Paragraph) | Event::End(_) => {}
             _ => bail!(
                 "a step may hold one ```toml block, paragraphs, lists, **bold** and `code`, and nothing else"
             ),

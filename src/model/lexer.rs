@@ -8,7 +8,7 @@ use logos::Logos;
 #[logos(skip r"\s+")]
 pub enum Token {
     #[regex(r"//[^\n]*", allow_greedy = true)]
-    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")]
+    #[token("/*", rest_of_comment)]
     Comment,
     #[regex(r#""([^"\\\n]|\\.)*""#)]
     #[regex(r"'([^'\\\n]|\\.)'")]
@@ -21,6 +21,12 @@ pub enum Token {
     Number,
     #[regex(r"\S", priority = 0)]
     Symbol,
+}
+
+/// An unclosed comment runs to the end of the file, as it does for the compiler.
+fn rest_of_comment(lexer: &mut logos::Lexer<Token>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find("*/").map_or(rest.len(), |at| at + 2));
 }
 
 pub fn tokens(text: &str) -> impl Iterator<Item = (Token, Range<usize>)> {

@@ -45,6 +45,8 @@ fn scaled(mantissa: &str, scale: u128, typed: &str) -> Result<Option<u128>> {
     let Some((whole, fraction)) = mantissa.split_once('.') else {
         return Ok(digits(mantissa, typed)?.checked_mul(scale));
     };
+    ensure!(fraction.bytes().all(|b| b.is_ascii_digit()), "`{typed}` is not a whole number; {COUNT_FORMS}");
+    let whole = if whole.is_empty() { String::new() } else { digits(whole, typed)?.to_string() };
     let product = digits(&format!("{whole}{fraction}"), typed)?.checked_mul(scale);
     let Some((product, divisor)) = product.zip(10u128.checked_pow(fraction.len() as u32)) else {
         return Ok(None);
@@ -57,7 +59,9 @@ fn scaled(mantissa: &str, scale: u128, typed: &str) -> Result<Option<u128>> {
 fn digits(text: &str, typed: &str) -> Result<u128> {
     let groups: Vec<&str> = text.split(|c: char| ",_'".contains(c) || c.is_whitespace()).collect();
     let numeric = groups.iter().all(|g| !g.is_empty() && g.bytes().all(|b| b.is_ascii_digit()));
-    if !numeric || groups[1..].iter().any(|group| group.len() != 3) {
+    // `0,500` and `1234,567` have a decimal comma.
+    let leads_well = groups.len() == 1 || (groups[0].len() <= 3 && !groups[0].starts_with('0'));
+    if !numeric || !leads_well || groups[1..].iter().any(|group| group.len() != 3) {
         bail!("`{typed}` is not a whole number; {COUNT_FORMS}");
     }
     groups.concat().parse().ok().with_context(|| format!("`{typed}` is too large"))
@@ -174,6 +178,8 @@ mod tests {
             ("-1", "negative"),
             ("1.5", "not a whole number"),
             ("1,5", "not a whole number"),
+            ("0,500M", "not a whole number"),
+            ("10.0,000", "not a whole number"),
             ("1e-3", "not a whole number"),
             ("1.000", "thousands or a fraction"),
             ("2^64", "too large"),

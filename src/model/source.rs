@@ -34,10 +34,28 @@ impl File {
     /// Each `#include "name"`, with its line.
     pub fn includes(&self) -> Vec<(usize, &str)> {
         let code = lexer::code(&self.text);
-        let quoted = code.windows(2).filter(|pair| {
-            pair[0].1.starts_with('#') && pair[0].1.ends_with("include") && pair[1].1.starts_with('"')
-        });
+        let quoted = code.windows(2).filter(|pair| is_include(pair[0].1) && pair[1].1.starts_with('"'));
         quoted.map(|pair| (text::line_at(&self.text, pair[0].0), pair[1].1.trim_matches('"'))).collect()
+    }
+
+    /// The compiler looks for any other `#include` itself, so it must be one of NVIDIA's, plainly named.
+    fn check_toolkit_includes(&self) -> Result<()> {
+        let code = lexer::code(&self.text);
+        for pair in code.windows(2).filter(|pair| is_include(pair[0].1) && !pair[1].1.starts_with('"')) {
+            let header = self.text[pair[1].0..].strip_prefix('<').and_then(|rest| rest.split_once('>'));
+            let inside = |name: &str| {
+                name.starts_with(|c: char| c.is_ascii_alphabetic())
+                    && !name.contains("..")
+                    && !name.contains([':', '\\'])
+            };
+            ensure!(
+                header.is_some_and(|(name, _)| inside(name)),
+                "{}:{}: include a \"file\" of the lesson's or a <header> of the toolkit's, and nothing outside them",
+                self.name,
+                text::line_at(&self.text, pair[0].0)
+            );
+        }
+        Ok(())
     }
 
     /// The 0-based lines between `// [name]` and `// [/name]`.
@@ -58,7 +76,7 @@ impl File {
         })?;
         let length = code[at + 2..].iter().position(|(_, word)| *word == ")")?;
         let parameters = code[at + 2..][..length].split(|(_, word)| *word == ",").filter_map(|words| {
-            let (&(offset, name), c_type) = words.split_last()?;
+            let (&(offset, name), c_type) = words.split_last().filter(|((_, name), _)| *name != "void")?;
             let c_type = c_type.iter().map(|(_, word)| *word);
             let c_type: Vec<_> =
                 c_type.filter(|word| !matches!(*word, "const" | "volatile" | "__restrict__")).collect();
@@ -72,6 +90,10 @@ impl File {
     }
 }
 
+fn is_include(word: &str) -> bool {
+    word.starts_with('#') && word.ends_with("include")
+}
+
 /// The name in a region marker such as `// [name]` or `// [/name]`.
 pub fn marker(line: &str) -> Option<&str> {
     line.trim().strip_prefix("// [")?.strip_suffix(']')
@@ -83,6 +105,7 @@ impl Source {
         let mut files = vec![main];
         let mut next = 0;
         while let Some(file) = files.get(next).cloned() {
+            file.check_toolkit_includes()?;
             for (line, name) in file.includes() {
                 if files.iter().all(|known| known.name != name) {
                     let text = read(name).with_context(|| format!("{}:{line}", file.name))?;

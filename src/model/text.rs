@@ -8,16 +8,20 @@ pub fn printable(text: &str) -> String {
             '\n' => clean.push(c),
             '\r' => {}
             '\t' => clean.push_str("    "),
-            c if c.is_control() => clean.push(char::REPLACEMENT_CHARACTER),
+            c if c.is_control() || reorders_text(c) => clean.push(char::REPLACEMENT_CHARACTER),
             c => clean.push(c),
         }
     }
     clean
 }
 
+fn reorders_text(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// A file's text without the byte-order mark and carriage returns that editors add.
 pub fn normalise(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The 1-based line holding byte `offset`.

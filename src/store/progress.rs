@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Home, LARGEST_TEXT, read_file, write_atomically};
+use crate::model::text;
 
 const FORMAT: u32 = 1;
 
@@ -82,7 +83,9 @@ impl ProgressFile {
         let lock = || {
             fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
             let file = fs::File::create(&path)?;
-            file.lock().map(|()| file)
+            // Some cluster file systems have no locks; saving without one beats not saving.
+            drop(file.lock());
+            std::io::Result::Ok(file)
         };
         lock().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -95,7 +98,8 @@ impl ProgressFile {
         if fs::metadata(&self.path)?.len() > LARGEST_TEXT {
             return Ok(None);
         }
-        let stored = serde_json::from_slice::<Stored>(&read_file(&self.path, LARGEST_TEXT)?).ok();
+        let json = text::normalise(&String::from_utf8_lossy(&read_file(&self.path, LARGEST_TEXT)?));
+        let stored = serde_json::from_str::<Stored>(&json).ok();
         Ok(stored.filter(|stored| stored.format == FORMAT).map(|stored| stored.progress))
     }
 
