@@ -1,0 +1,16 @@
+//! Things going wrong around the real binary, with a stand-in driver in place of a GPU.
+#![cfg(target_os = "linux")]
+
+#[path = "../common/mod.rs"]
+mod common;
+mod doctor;
+mod home;
+mod lesson_folders;
+mod recordings;
+mod sandbox;
+mod ssh;
+mod usage;
+mod via;
+mod workers;
+
+const FIXTURES: &str = "tests/fixtures/format-1";

@@ -1,0 +1,186 @@
+//! A kernel or worker that goes wrong costs one run, and nothing outlives its front end.
+
+use std::sync::mpsc::{self, Receiver};
+
+use cuda_lessons::lesson::Course;
+use cuda_lessons::model::failure::Cause;
+use cuda_lessons::model::run::{Run, Update};
+use cuda_lessons::protocol::{Event, Request, Task};
+use cuda_lessons::runner::WorkerCommand;
+use cuda_lessons::runner::live::Live;
+
+use crate::sandbox::{BINARY, Finished, PATIENCE, Sandbox, TWO_RUNS, parent_of, signal, wait_for_end};
+
+fn two_runs() -> String {
+    format!("{TWO_RUNS} --json")
+}
+
+/// Never reached, so that only the fault under test can end a launch that hangs.
+fn without_deadline(driver: &str) -> Sandbox {
+    Sandbox::new(driver).with("CUDA_LESSONS_DEADLINE", 3600)
+}
+
+#[track_caller]
+fn only_the_first_is_lost(finished: &Finished, why: &str) {
+    assert_eq!(finished.expect(1, &[why]).passes(), [false, true]);
+}
+
+#[test]
+fn kernels_that_write_nothing_never_pass() {
+    let sandbox = Sandbox::new("");
+    let small =
+        "n=5000 rows=16 tiles=64 size=512 rounds=2".parse::<cuda_lessons::model::params::Params>().unwrap();
+    let mut tried = Vec::new();
+    for lesson in Course::load(None).unwrap().lessons {
+        // One variant for each way of judging and of launching.
+        for entry in &lesson.entries {
+            let kind = (entry.variant.workload, entry.variant.recipe);
+            if !tried.contains(&kind) {
+                tried.push(kind);
+                let knobs = small.iter().filter(|(knob, _)| entry.knobs.contains(knob));
+                let knobs: String = knobs.map(|(knob, value)| format!(" --set {knob}={value}")).collect();
+                let name = format!("{} --variant {}", lesson.name, entry.variant.name);
+                let finished = sandbox.run(&format!("run {name} --iterations 1 --json{knobs}"));
+                assert_eq!(finished.json()[0]["validation"]["passed"], false, "{name}: {finished:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fault_costs_one_run() {
+    only_the_first_is_lost(
+        &Sandbox::new("sums fault=per_warp").run(&two_runs()),
+        "memory that is not its own",
+    );
+}
+
+#[test]
+fn an_endless_launch_is_stopped_at_the_deadline() {
+    let sandbox = Sandbox::new("sums hang=per_warp").with("CUDA_LESSONS_DEADLINE", 1);
+    only_the_first_is_lost(&sandbox.run(&two_runs()), "still running after 1 s");
+}
+
+#[test]
+fn a_killed_or_frozen_worker_costs_one_run() {
+    for (blow, why) in [(libc::SIGKILL, "worker process died"), (libc::SIGSTOP, "worker was silent")] {
+        let sandbox = without_deadline("sums hang=per_warp");
+        let front_end = sandbox.start(&two_runs());
+        let worker = sandbox.hung_worker(0);
+        signal(worker, blow);
+        only_the_first_is_lost(&Finished::of(front_end), why);
+        wait_for_end(worker);
+    }
+}
+
+#[test]
+fn a_flood_of_printf_is_cut_and_cannot_pose_as_the_worker() {
+    Sandbox::new("sums flood=per_warp")
+        .run(TWO_RUNS)
+        .expect(0, &["printed by a kernel", "more bytes not shown"]);
+}
+
+#[test]
+fn what_the_card_cannot_do_is_skipped_with_its_reason() {
+    let small_card = Sandbox::new("free=100000000");
+    small_card
+        .run("run atomics --variant tuned")
+        .expect(3, &["33,554,432 elements × 4 bytes", "100 MB free"]);
+    Sandbox::new("free=1000").run(TWO_RUNS).expect(3, &["no memory left"]);
+    Sandbox::new("no-children").run("run dynamic-parallelism --variant one-child").expect(3, &["MPS"]);
+}
+
+#[test]
+fn no_worker_outlives_a_killed_front_end() {
+    let through_a_relay = format!("--via env --remote-binary '{BINARY}'");
+    for (route, frozen) in [("", false), ("", true), (&through_a_relay, false), (&through_a_relay, true)] {
+        let sandbox = without_deadline("hang=per_warp");
+        let mut front_end = sandbox.start(&format!("{TWO_RUNS} {route}"));
+        let worker = sandbox.hung_worker(0);
+        let supervisor = parent_of(worker);
+        if frozen {
+            signal(worker, libc::SIGSTOP);
+        }
+        front_end.kill().unwrap();
+        [worker, supervisor].into_iter().for_each(wait_for_end);
+        assert_eq!(Finished::of(front_end).status, None);
+    }
+}
+
+/// A supervisor as the screen uses it, whose worker is a shell script. `$0` is the binary.
+struct Supervised {
+    live: Live,
+    events: Receiver<Event>,
+}
+
+impl Supervised {
+    fn start(sandbox: &Sandbox, script: &str) -> Self {
+        let variables = sandbox.environment.iter().map(|(name, value)| format!("{name}={value}"));
+        let shell = ["sh", "-c", script, BINARY].map(String::from);
+        let words = ["env".into()].into_iter().chain(variables).chain(shell).map(Into::into).collect();
+        let (sender, events) = mpsc::channel();
+        let live = Live::start(WorkerCommand { words, remote: false }, move |event| drop(sender.send(event)));
+        Self { live, events }
+    }
+
+    fn begin(&self, id: u64, variant: &str) -> Run {
+        let pick = format!("{variant} n=1000").parse().unwrap();
+        let job = Course::load(None).unwrap().lesson("atomics").unwrap().job(&pick);
+        self.live.send(Request::Run { id, job: job.clone(), task: Task::Check { repeats: 1 } });
+        Run::starting(&job)
+    }
+
+    fn updates(&self, wanted: u64) -> impl Iterator<Item = Update> {
+        std::iter::repeat_with(|| self.events.recv_timeout(PATIENCE).unwrap()).filter_map(move |event| {
+            match event {
+                Event::Update { id, update } if id == wanted => Some(update),
+                _ => None,
+            }
+        })
+    }
+
+    fn run(&self, id: u64, variant: &str) -> Run {
+        let (mut run, mut updates) = (self.begin(id, variant), self.updates(id));
+        while !run.has_ended() {
+            run.apply(updates.next().unwrap());
+        }
+        run
+    }
+}
+
+#[test]
+fn garbage_from_a_worker_costs_one_run() {
+    let endless_line = r#"/validating/ { while (1) printf "%1000s", "x" }"#;
+    for (babble, why) in [(r#"/validating/ { $0 = "\377{{" }"#, "unreadable"), (endless_line, "32 MiB")] {
+        let sandbox = Sandbox::new("sums").with("BABBLE", babble);
+        let script = r#"
+            mkdir "$STAND_IN_HUNG" 2>/dev/null || exec "$0" worker
+            "$0" worker | while read -r line; do printf '%s\n' "$line" | awk "$BABBLE { print }"; done"#;
+        let worker = Supervised::start(&sandbox, script);
+        let failure = worker.run(1, "per-block").failure.unwrap();
+        assert!(failure.cause == Cause::Fault && failure.message.contains(why), "{failure}");
+        assert!(worker.run(2, "per-block").passed());
+    }
+}
+
+#[test]
+fn cancelling_a_stuck_launch_again_and_again_keeps_the_gpu() {
+    let sandbox = without_deadline("sums hang=per_warp");
+    let worker = Supervised::start(&sandbox, r#"exec "$0" worker"#);
+    for attempt in 0..4 {
+        worker.begin(attempt as u64 + 1, "per-warp");
+        let stuck = sandbox.hung_worker(attempt);
+        worker.live.send(Request::Cancel);
+        wait_for_end(stuck);
+    }
+    assert!(worker.run(9, "per-block").passed());
+}
+
+#[test]
+fn a_worker_that_never_starts_ends_every_run() {
+    let worker = Supervised::start(&Sandbox::new(""), "echo no such luck >&2");
+    for id in [1, 2] {
+        let failure = worker.run(id, "per-block").failure.unwrap();
+        assert!(failure.cause == Cause::NoGpu && failure.message.contains("no such luck"), "{failure}");
+    }
+}
