@@ -29,6 +29,8 @@ struct Reader {
 }
 
 pub fn chapters(file: &str, markdown: &str) -> Result<Vec<Chapter>> {
+    // Typing `#` with Option on a Mac easily makes the next space a no-break one, hiding the heading.
+    let markdown = &markdown.replace("#\u{a0}", "# ");
     let (mut reader, mut blamed) = (Reader::default(), 0);
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         let line = || text::line_at(markdown, range.start);

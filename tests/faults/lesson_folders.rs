@@ -38,8 +38,9 @@ fn the_documented_example_lints_and_compiles() {
 
 #[test]
 fn format_1_reads_the_same_however_an_editor_saved_it() {
-    let editors: [fn(String) -> String; 4] = [
+    let editors: [fn(String) -> String; 5] = [
         |text| text,
+        |text| text.replace("# ", "#\u{a0}"),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
         |text| text.replace('\n', "\r"),
         |text| text.trim_end().replace('\n', " \n"),
