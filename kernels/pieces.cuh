@@ -6,6 +6,11 @@
 #pragma once
 #include "rows.cuh"
 
+// A shift, since 64-bit division is slow on a GPU.
+__device__ inline unsigned cuts_in(size_t n, unsigned piece) {
+  return (n + piece - 1) >> (__ffs(piece) - 1);
+}
+
 struct Pieces {
   const T* in;
   size_t n;
@@ -15,7 +20,7 @@ struct Pieces {
 
   unsigned batch = rows_per_piece(n, rows, piece);
   unsigned batches = (rows + batch - 1) / batch;
-  unsigned tasks = batches + ((n + piece - 1) >> (__ffs(piece) - 1));
+  unsigned tasks = batches + cuts_in(n, piece);
 
   // The whole warp must call.
   __device__ void run(unsigned task) const {

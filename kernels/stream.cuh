@@ -27,10 +27,9 @@ __device__ T stream_reduce(const T* in, size_t begin, size_t end,
   size_t first = (begin + VEC - 1) / VEC, last = end / VEC;
   size_t head_end = min(first * VEC, end);
   size_t tail = max(last * VEC, head_end) + me;
-  T head_item = begin + me < head_end ? in[begin + me] : identity();
+  T mine = begin + me < head_end ? in[begin + me] : identity();
   T tail_item = tail < end ? in[tail] : identity();
 
-  T mine = identity();
   const int4* vectors = reinterpret_cast<const int4*>(in);
 #pragma unroll 1
   // [wide-loads]
@@ -42,12 +41,15 @@ __device__ T stream_reduce(const T* in, size_t begin, size_t end,
         got[k] = as_items(__ldcs(vectors + v + k * team));
     }
     // [/wide-loads]
+    // Starting with the last load stops the compiler from saving
+    // registers by holding that load back.
     T round = identity();
-    for (Vec& vec : got)
-      for (T item : vec.item) round = combine(round, item);
+    for (int i = 0; i < VEC; i++)
+      for (int k = LOADS - 1; k >= 0; k--)
+        round = combine(round, got[k].item[i]);
     mine = combine(mine, round);
   }
-  return combine(mine, combine(head_item, tail_item));
+  return combine(mine, tail_item);
 }
 
 // This block's share of the array; thread 0 gets the result.

@@ -20,7 +20,8 @@ struct TraceEntry {
   unsigned start, end, launch, block, other, sm_and_phase;
 };
 
-// One queue per SM, so that logging does not make blocks contend.
+// One queue per SM, so that logging does not make blocks contend. A
+// count's top byte names its queue, which saves Span a register.
 struct TraceLog {
   TraceEntry* entries;
   unsigned* counts; // 32 words apart; word 1 numbers the child grids
@@ -41,23 +42,23 @@ struct Trace {
     asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
     return id;
   }
-  __device__ unsigned reserve(unsigned on_sm) const {
-    return atomicAdd(&log.counts[on_sm % log.queues * 32], 1);
+  __device__ unsigned reserve() const {
+    return atomicAdd(&log.counts[sm() % log.queues * 32], 1);
   }
-  __device__ void write(unsigned on_sm, unsigned slot, unsigned start,
-                        unsigned end, Phase phase,
-                        unsigned other) const {
-    if (slot >= log.queue_length) return;
+  __device__ void write(unsigned slot, unsigned start, unsigned end,
+                        Phase phase, unsigned other) const {
+    unsigned queue = slot >> 24, place = slot & 0xffffff;
+    if (queue >= log.queues || place >= log.queue_length) return;
     unsigned block = blockIdx.y * gridDim.x + blockIdx.x;
-    log.entries[on_sm % log.queues * log.queue_length + slot] = {
-        start, end, launch, block, other, on_sm << 8 | phase};
+    log.entries[queue * log.queue_length + place] = {
+        start, end, launch, block, other, sm() << 8 | phase};
   }
 
   // The Trace to hand to a grid that this thread is launching.
   __device__ Trace child() const {
     if (!log.entries) return *this;
-    unsigned id = atomicAdd(&log.counts[1], 1), time = now(), on = sm();
-    write(on, reserve(on), time, time, LAUNCHED, id);
+    unsigned id = atomicAdd(&log.counts[1], 1), time = now();
+    write(reserve(), time, time, LAUNCHED, id);
     return {log, id};
   }
 };
@@ -67,21 +68,20 @@ struct Trace {
 class Span {
   const Trace& trace;
   Phase phase;
-  unsigned start, sm, slot, victim = NOBODY;
+  unsigned start, slot, victim = NOBODY;
 
   // Reserving now hides the atomic's round trip behind the work.
   __device__ void open() {
     if (threadIdx.x != 0) return;
     start = Trace::now();
-    sm = Trace::sm();
-    slot = trace.reserve(sm);
+    slot = trace.reserve();
   }
   __device__ void close() {
     // Nobody waits for an atomic whose result is unused: make them.
     if (phase == ATOMIC) __threadfence();
     __syncthreads(); // the bar ends with the block's last thread
     if (threadIdx.x == 0)
-      trace.write(sm, slot, start, Trace::now(), phase, victim);
+      trace.write(slot, start, Trace::now(), phase, victim);
   }
 
 public:

@@ -1,4 +1,4 @@
-// Wrong on purpose: the parent reads what its children are to write.
+// The parent reads what its children write. Do not copy this.
 #include "children.cuh"
 #include "increment.cuh"
 
@@ -10,7 +10,7 @@ extern "C" __global__ void impatient(int* values, int* total,
     CHECKED(launches,
             slow_add_one<<<1, 256, 0, cudaStreamFireAndForget>>>(
                 values + first, trace.child()));
-  int sum = 0; // a parent has no way to wait for its children
+  int sum = 0; // the parent adds up the values itself
   for (unsigned i = 0; i < VALUES; i++) sum += values[i];
   *total = sum;
   // [/order]

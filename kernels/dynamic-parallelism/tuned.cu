@@ -65,6 +65,7 @@ list_and_launch(const T* in, size_t n, const size_t* offsets,
       size_t all = atomicExch(tally, 0); // zero again for the next call
       unsigned count = all >> 32, pieces = all,
                blocks = (pieces + 3) / 4;
+      // [/launch]
       if (count > 0)
         CHECKED(
             launches,
@@ -72,7 +73,6 @@ list_and_launch(const T* in, size_t n, const size_t* offsets,
                 in, offsets, listed, starts, count, pieces, piece, out,
                 trace.child()));
     }
-    // [/launch]
     __syncwarp(); // the warp works as one again
   }
   // Rows are dealt from the last warp back, to spare the listers.

@@ -1,4 +1,4 @@
-// Wrong on purpose: both stages in one kernel, and nothing between.
+// Both stages in one kernel, without grid.sync(). Do not copy this.
 #include "reduce.cuh"
 
 extern "C" __global__ void
@@ -7,7 +7,7 @@ no_barrier(const T* in, size_t n, T* partials, T* out, Trace trace) {
   // [stages]
   T of_block = block_share(in, n);
   if (threadIdx.x == 0) partials[blockIdx.x] = of_block;
-  __syncthreads(); // waits for this block's threads, and no others
+  __syncthreads(); // meant to wait for the partials
   if (blockIdx.x != 0) return;
   span.next(FINISHING);
   finish(partials, gridDim.x, out);

@@ -5,7 +5,7 @@
 // An automatic piece gives each warp of the card about two tasks.
 inline unsigned piece() {
   size_t warps =
-      card.multiProcessorCount * card.maxThreadsPerMultiProcessor / 32;
+      card.multiProcessorCount * card.maxThreadsPerMultiProcessor / 64;
   unsigned automatic = 512;
   while (automatic < 8192 && automatic < knob::n / warps)
     automatic *= 2;

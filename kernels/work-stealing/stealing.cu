@@ -20,7 +20,7 @@ extern "C" __global__ void deal(Tiles tiles,
 }
 
 // The block looks at every range and picks one of the fullest, at
-// random so that thieves spread out. NOBODY if none can be split.
+// random so that thieves spread out. NOBODY if all are empty.
 __device__ unsigned pick_victim(const volatile Range* ranges,
                                 unsigned salt) {
   __shared__ unsigned best;
@@ -31,7 +31,7 @@ __device__ unsigned pick_victim(const volatile Range* ranges,
     int left = left_in(ranges[b]);
     unsigned luck =
         (b + salt) * (2 * blockIdx.x + 1) * 2654435761u >> 21;
-    if (left > 1)
+    if (left > 0)
       mine = max(mine, (32 - __clz(left)) << 27 | luck << 16 | b);
   }
   if (mine) atomicMax(&best, mine); // all threads share `best`
@@ -40,13 +40,16 @@ __device__ unsigned pick_victim(const volatile Range* ranges,
 }
 
 // [steal]
-__device__ void steal_half(Range* theirs, Range* mine) {
+// Returns the stolen tiles; all but the first can be stolen again.
+__device__ Range steal_half(Range* theirs, Range* mine) {
   Range seen = *(volatile Range*)theirs;
-  if (left_in(seen) < 2) return;
-  unsigned middle = end_of(seen) - left_in(seen) / 2;
+  if (left_in(seen) <= 0) return 0;
+  unsigned middle = begin_of(seen) + left_in(seen) / 2;
   // Compare-and-swap fails if the owner or another thief got in first.
-  if (atomicCAS(theirs, seen, range(begin_of(seen), middle)) == seen)
-    atomicExch(mine, range(middle, end_of(seen))); // stealable again
+  if (atomicCAS(theirs, seen, range(begin_of(seen), middle)) != seen)
+    return 0;
+  atomicExch(mine, range(middle + 1, end_of(seen)));
+  return range(middle, end_of(seen));
 }
 // [/steal]
 
@@ -56,21 +59,23 @@ stealing(Tiles tiles, unsigned long long* ranges, Trace trace) {
   prologue(tiles, span);
   __shared__ Range front[2]; // taking turns saves a barrier
   Range* mine = &ranges[blockIdx.x];
-  // Giving up is always safe: an owner finishes what nobody takes.
+  unsigned victim = NOBODY;
+  // Giving up after a miss is safe: owners finish what nobody takes.
   for (unsigned turn = 0, misses = 0; misses < 64; turn++) {
     // Atomic, because a thief may be moving the other end.
-    if (threadIdx.x == 0) front[turn % 2] = atomicAdd(mine, 1);
+    if (threadIdx.x == 0)
+      front[turn % 2] = victim == NOBODY
+                            ? atomicAdd(mine, 1)
+                            : steal_half(&ranges[victim], mine);
     __syncthreads(); // the whole block learns its tile
     if (left_in(front[turn % 2]) > 0) {
+      if (victim != NOBODY) span.next(STOLEN, victim);
+      victim = NOBODY, misses = 0;
       do_tile(tiles, begin_of(front[turn % 2]));
-      misses = 0;
-      continue;
+    } else {
+      if (misses++ == 0) span.next(ATOMIC);
+      victim = pick_victim(ranges, turn);
+      if (victim == NOBODY) break;
     }
-    if (misses++ > 0) span.become(ATOMIC); // that theft came to nothing
-    else span.next(ATOMIC);
-    unsigned victim = pick_victim(ranges, turn);
-    if (victim == NOBODY) break;
-    if (threadIdx.x == 0) steal_half(&ranges[victim], mine);
-    span.next(STOLEN, victim);
   }
 }

@@ -7,6 +7,8 @@ use crate::model::failure::Outcome;
 use crate::model::trace::{Entry, FIRST_CHILD, MOST_SPANS, Trace};
 
 const COUNT_STRIDE: usize = 32;
+/// The rest of a count names its queue.
+const PLACE_BITS: u32 = 24;
 const ENTRY_BYTES: u64 = size_of::<Entry>() as u64;
 
 pub struct Tracer {
@@ -21,18 +23,21 @@ pub const UNTRACED: Value = [0; 4];
 
 impl Tracer {
     pub fn new(gpu: Gpu, sms: u32) -> Outcome<Self> {
+        let queues = sms.min(1 << (32 - PLACE_BITS));
         Ok(Self {
             entries: Memory::new(gpu, MOST_SPANS as u64 * ENTRY_BYTES)?,
-            counts: Memory::new(gpu, u64::from(sms) * COUNT_STRIDE as u64 * 4)?,
-            queues: sms,
-            queue_length: MOST_SPANS as u32 / sms,
+            counts: Memory::new(gpu, u64::from(queues) * COUNT_STRIDE as u64 * 4)?,
+            queues,
+            queue_length: MOST_SPANS as u32 / queues,
         })
     }
 
     /// Empties the log, and returns the `Trace` argument of a call's first launch.
     pub fn start(&self) -> Outcome<Value> {
-        self.counts.0.fill(&[0])?;
-        self.counts.0.write(1, &[FIRST_CHILD])?;
+        let mut counts: Vec<u32> =
+            (0..self.queues).flat_map(|queue| [queue << PLACE_BITS; COUNT_STRIDE]).collect();
+        counts[1] = FIRST_CHILD;
+        self.counts.0.write(0, &counts)?;
         self.entries.0.fill(&[0])?;
         Ok([self.entries.0.address, self.counts.0.address, pair(self.queues, self.queue_length), 0])
     }
@@ -45,6 +50,7 @@ impl Tracer {
     pub fn collect(&self, span_limit: usize) -> Outcome<Trace> {
         let (mut entries, mut dropped) = (Vec::new(), 0);
         for (queue, &count) in self.counts.0.read::<u32>()?.iter().step_by(COUNT_STRIDE).enumerate() {
+            let count = count.wrapping_sub((queue as u32) << PLACE_BITS);
             let kept = count.min(self.queue_length);
             dropped += u64::from(count - kept);
             let start = queue as u64 * u64::from(self.queue_length);

@@ -11,7 +11,7 @@ use super::job::Job;
 use super::knob::{AUTO, Knob};
 use super::params::Params;
 use super::quantity::{bytes, commas};
-use super::variant::{Grid, Launch, Recipe, Shared, Workload};
+use super::variant::{Grid, Launch, Recipe, Shared, Variant, Workload};
 
 /// The driver's default. Launches are kept within it; it is never raised.
 pub const PENDING_LAUNCH_LIMIT: u64 = 2048;
@@ -163,7 +163,7 @@ impl Plan {
             let blocks = match launch.grid {
                 Grid::AsNext => launches.first().map_or(1, |next| next.blocks.into()),
                 Grid::LongRow => long_rows.iter().map(|&(_, blocks)| blocks.into()).max().unwrap_or(1),
-                grid => grid_size(grid, variant.workload, &planned, &params, device)?,
+                grid => grid_size(grid, variant, &planned, &params, device)?,
             };
             planned.blocks = blocks as u32;
             launches.insert(0, planned);
@@ -206,7 +206,8 @@ fn with_piece(params: &Params, device: &Device) -> Params {
     if params.given(Knob::Piece) != Some(AUTO) {
         return params.clone();
     }
-    let warps = u64::from(device.sms * device.threads_per_sm / 32);
+    // These kernels use enough registers to fill only half of the thread slots.
+    let warps = u64::from(device.sms * device.threads_per_sm / 64);
     let piece = (params.get(Knob::N) / warps).next_power_of_two();
     params.with(Knob::Piece, piece.clamp(512, 8192))
 }
@@ -261,16 +262,20 @@ fn check_pending_launches(job: &Job, long_rows: u64) -> Outcome<()> {
 
 fn grid_size(
     grid: Grid,
-    workload: Workload,
+    variant: &Variant,
     launch: &PlannedLaunch,
     params: &Params,
     device: &Device,
 ) -> Outcome<u64> {
+    let workload = variant.workload;
     let (items, threads, capacity) =
         (items(workload, params), u64::from(launch.threads), launch.capacity(device));
+    // On a huge array, more waves let the card even out the SMs' speeds.
+    let rounds_each = params.get(Knob::N) * params.dtype().bytes() / (64 * threads * capacity);
+    let room = capacity * if variant.may_queue_blocks(grid) { (rounds_each / 8).clamp(1, 8) } else { 1 };
     let cap = match params.get(Knob::Maxblocks) {
-        AUTO => capacity,
-        most => most.min(capacity),
+        AUTO => room,
+        most => most.min(room),
     };
     let extra = params.get(Knob::Extra);
     let blocks = match grid {

@@ -180,8 +180,9 @@ impl Run {
         if runs.into_iter().any(wall_only) { Clock::Wall } else { wanted }
     }
 
+    /// None for a wrong run, which may not have read its input at all.
     pub fn gbps(&self, clock: Clock) -> Option<f64> {
-        let bytes = plan::input_bytes(self.workload, &self.setting.params)?;
+        let bytes = plan::input_bytes(self.workload, &self.setting.params).filter(|_| self.passed())?;
         Some(bytes as f64 / self.summary(clock)?.median_us / 1e3)
     }
 

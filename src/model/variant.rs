@@ -97,7 +97,7 @@ pub enum Grid {
     BlockPerItem,
     /// As many blocks as the card holds at once.
     Resident,
-    /// As `Resident`, but no more than keep wide loads busy.
+    /// As many as keep wide loads busy.
     Streaming,
     /// The `waves` knob times `Resident`.
     Waves,
@@ -202,6 +202,11 @@ impl Recipe {
 }
 
 impl Variant {
+    /// Whether a grid that is sized from the card may be several waves of it.
+    pub fn may_queue_blocks(&self, grid: Grid) -> bool {
+        grid == Grid::Streaming && self.workload == Workload::Reduce && self.recipe != Recipe::Cooperative
+    }
+
     /// Checks the variant against its source, and returns the knobs that it has.
     pub fn checked_knobs(&self, source: &Source) -> Result<BTreeSet<Knob>> {
         let (recipe, workload) = (self.recipe, self.workload);

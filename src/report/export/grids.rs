@@ -59,7 +59,13 @@ pub fn blocks(job: &Job, index: usize) -> Option<String> {
             format!("resident({room}, warp_per_piece({threads})){extra}")
         }
         (Grid::Streaming, _) => {
-            format!("resident({room}, streaming(knob::n * sizeof(ELEMENT), {threads})){extra}")
+            let sizes = format!("knob::n * sizeof(ELEMENT), {threads}");
+            let room = if job.variant.may_queue_blocks(launch.grid) {
+                format!("in_waves({room}, {sizes})")
+            } else {
+                room
+            };
+            format!("resident({room}, streaming({sizes})){extra}")
         }
     };
     Some(format!("grid({blocks}{})", if has(Knob::Cluster) { ", knob::cluster" } else { "" }))
