@@ -15,10 +15,9 @@ use crate::report::words;
 use crate::runner::recordings::{Freshness, Recorder, Recordings};
 use crate::store;
 
-const SAMPLES: u32 = 21;
-/// Spans kept before binning: more for the timelines that steps open on.
-const FEATURED_SPANS: usize = 10_000;
-const OTHER_SPANS: usize = 2_400;
+/// Samples, and spans kept before binning: more for the runs that steps open on.
+const FEATURED: (u32, usize) = (61, 10_000);
+const OTHER: (u32, usize) = (15, 2_400);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -49,10 +48,10 @@ pub fn record(place: &Place, options: &Options) -> Result<u8> {
             recorder.add(job, &run)?;
             kept += 1;
         } else {
-            let spans = Some(if *featured { FEATURED_SPANS } else { OTHER_SPANS });
+            let (samples, spans) = if *featured { FEATURED } else { OTHER };
             let run = worker.run(
                 job,
-                Task::Measure { sampling: Sampling::AtMost(SAMPLES), spans, cpu: false },
+                Task::Measure { sampling: Sampling::AtMost(samples), spans: Some(spans), cpu: false },
                 &|_| (),
             );
             match &run.failure {

@@ -3,6 +3,8 @@
 
 pub mod driver;
 
+pub mod stage;
+
 use std::path::Path;
 
 use cuda_lessons::toolkit::compiler::Compiler;

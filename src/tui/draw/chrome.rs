@@ -111,9 +111,18 @@ impl Painter<'_> {
             .installing
             .as_ref()
             .map(|line| format!("Installing NVIDIA's compiler: {line}").chars().take(width.into()).collect());
-        if let Some(notice) = app.notice.clone().or(installing) {
-            return text::wrap_plain(&notice, theme.caution(), width).into_iter().take(4).collect();
+        let notice = app.notice.clone().or(installing).unwrap_or_default();
+        let mut lines: Vec<_> =
+            text::wrap_plain(&notice, theme.caution(), width).into_iter().take(4).collect();
+        // A short notice takes the keys' place, so that the screen does not jump.
+        if lines.len() != 1 {
+            lines.push(self.key_line(width));
         }
+        lines
+    }
+
+    fn key_line(self, width: u16) -> Line<'static> {
+        let (app, theme) = (self.app, self.theme);
         let pace = app.pace().filter(|_| app.presenting).map(|(spent, planned)| {
             let (word, style) =
                 if spent > planned { ("over", theme.caution()) } else { ("of", theme.faint()) };
@@ -138,6 +147,6 @@ impl Painter<'_> {
         }
         line.spans.push(plain(" ".repeat(usize::from(width).saturating_sub(line.width() + end.width()))));
         line.spans.extend(end.spans);
-        vec![line]
+        line
     }
 }

@@ -106,7 +106,7 @@ impl Painter<'_> {
         }
         for row in 0..plot.height {
             let us = (high - (high - low) * f64::from(row) / last_y.max(1.0)).exp();
-            let label = if (plot.height - 1 - row) % 3 == 0 || row == 0 {
+            let label = if (plot.height - 1 - row).is_multiple_of(3) || row == 0 {
                 format!("{:>9}┤", quantity::time(us))
             } else {
                 format!("{:>10}", '│')

@@ -1,0 +1,103 @@
+//! The app on the built-in recordings, drawn off screen.
+
+use std::sync::{Arc, LazyLock};
+
+use crossterm::event::{KeyCode, KeyEvent};
+use cuda_lessons::lesson::Course;
+use cuda_lessons::runner::recordings::Recordings;
+use cuda_lessons::tui::app::{App, Link};
+use cuda_lessons::tui::draw::draw;
+use cuda_lessons::tui::message::{Effect, Message};
+use cuda_lessons::tui::theme::{Colours, Theme};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::buffer::Buffer;
+
+pub const COLOUR: Theme = Theme { colours: Colours::Many, ascii: false };
+pub const PLAIN: Theme = Theme { colours: Colours::None, ascii: false };
+
+pub static COURSE: LazyLock<Arc<Course>> = LazyLock::new(|| Course::load(None).unwrap().into());
+pub static RECORDINGS: LazyLock<Arc<Recordings>> = LazyLock::new(|| Recordings::embedded().unwrap().into());
+
+pub struct Stage {
+    pub app: App,
+    /// What the app asked for, other than recordings.
+    pub effects: Vec<Effect>,
+}
+
+impl Stage {
+    pub fn new(link: Link) -> Self {
+        Self { app: App::new(COURSE.clone(), RECORDINGS.clone(), link), effects: Vec::new() }
+    }
+
+    /// On recordings, at a step counted from 1.
+    pub fn at(lesson: &str, step: usize) -> Self {
+        let mut stage = Self::new(Link::Recorded(None));
+        stage.app.go_to(COURSE.position(lesson).unwrap(), step - 1);
+        stage.settle();
+        stage
+    }
+
+    pub fn settle(&mut self) {
+        while let effects = self.app.settle()
+            && !effects.is_empty()
+        {
+            for effect in effects {
+                match effect {
+                    Effect::Play { id, job } => {
+                        self.app.update(Message::Delivered { id, run: self.app.recordings.play(&job).into() })
+                    }
+                    other => self.effects.push(other),
+                }
+            }
+        }
+    }
+
+    pub fn key(&mut self, code: KeyCode) -> &mut Self {
+        self.app.update(Message::Key(KeyEvent::from(code)));
+        self.settle();
+        self
+    }
+
+    /// Presses each character; arrows, tab and newline stand for their keys.
+    pub fn keys(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            self.key(match key {
+                '←' => KeyCode::Left,
+                '→' => KeyCode::Right,
+                '↑' => KeyCode::Up,
+                '↓' => KeyCode::Down,
+                '⌫' => KeyCode::Backspace,
+                '⎋' => KeyCode::Esc,
+                '\t' => KeyCode::Tab,
+                '\n' => KeyCode::Enter,
+                other => KeyCode::Char(other),
+            });
+        }
+        self
+    }
+
+    pub fn buffer(&self, width: u16, height: u16, theme: &Theme) -> Buffer {
+        let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+        terminal.draw(|frame| draw(frame, &self.app, theme)).unwrap();
+        terminal.backend().buffer().clone()
+    }
+
+    pub fn sized(&self, width: u16, height: u16, theme: &Theme) -> String {
+        let buffer = self.buffer(width, height, theme);
+        let rows = buffer
+            .content
+            .chunks(usize::from(width).max(1))
+            .map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+        rows.map(|row| row.trim_end().replace('\u{a0}', " ") + "\n").collect()
+    }
+
+    pub fn screen(&self) -> String {
+        self.sized(80, 24, &PLAIN)
+    }
+}
+
+/// Text with line breaks and runs of spaces made single spaces.
+pub fn flowed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

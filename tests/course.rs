@@ -1,0 +1,155 @@
+//! The built-in course: every step fits a projector, and its words agree with its recordings.
+
+mod common;
+
+use common::stage::{COURSE, RECORDINGS, Stage, flowed};
+use cuda_lessons::lesson::coverage;
+use cuda_lessons::lesson::prose::{Role, UNMEASURED};
+use cuda_lessons::lesson::step::View;
+use cuda_lessons::runner::recordings::Freshness;
+use cuda_lessons::tui::app::Beat;
+
+fn each_step(mut test: impl FnMut(&str, Stage)) {
+    for lesson in &COURSE.lessons {
+        for number in 1..=lesson.steps.len() {
+            test(&format!("{} step {number}", lesson.name), Stage::at(&lesson.name, number));
+        }
+    }
+}
+
+/// Recordings may lag behind the code without failing a build; `check --recorded` reports that.
+fn is_fresh(stage: &Stage) -> bool {
+    let (lesson, step) = (stage.app.lesson(), stage.app.step());
+    coverage::shown(lesson, step, &step.run).iter().all(|job| RECORDINGS.freshness(job) == Freshness::Fresh)
+}
+
+fn assert_whole(name: &str, stage: &Stage) {
+    let (app, step, screen) = (&stage.app, stage.app.step(), stage.screen());
+    assert!(screen.contains("RECORDED") && screen.contains(&step.title), "{name}\n{screen}");
+    assert!(
+        !screen
+            .lines()
+            .any(|line| line.chars().count() > 77 && line.trim_end_matches(['│', '╯']).ends_with('…')),
+        "{name} is cut off\n{screen}"
+    );
+    let prose = match app.beat {
+        Beat::Intro => &step.before,
+        Beat::Explain if is_fresh(stage) => &step.after,
+        _ => return,
+    };
+    for paragraph in app.with_scene(|scene| prose.text(scene)).lines() {
+        assert!(
+            flowed(&screen).contains(&flowed(paragraph)) && !paragraph.contains(UNMEASURED),
+            "{name}: {paragraph}\n{screen}"
+        );
+    }
+    if step.view != View::Text && !app.presenting {
+        assert!(
+            screen.lines().filter(|line| line.starts_with(" │")).count() >= 7,
+            "{name} leaves no room for its view\n{screen}"
+        );
+    }
+}
+
+#[test]
+fn every_beat_fits_80_by_24() {
+    for presenting in [false, true] {
+        each_step(|name, mut stage| {
+            stage.app.presenting = presenting;
+            let place =
+                |stage: &Stage| (stage.app.lesson_index, stage.app.step_index, stage.app.overlay.is_some());
+            let start = place(&stage);
+            while place(&stage) == start {
+                assert_whole(name, &stage);
+                stage.keys(" ");
+            }
+        });
+    }
+}
+
+#[test]
+fn every_focused_region_is_wholly_on_screen() {
+    each_step(|name, stage| {
+        let (Some(focus), source, screen) = (&stage.app.step().focus, stage.app.job().source, stage.screen())
+        else {
+            return;
+        };
+        let (file, lines) = source.region(focus).unwrap();
+        // The notice about a stale recording takes a row.
+        let end = lines.end - usize::from(!is_fresh(&stage));
+        for line in file.text.lines().take(end).skip(lines.start) {
+            assert!(screen.contains(line.trim_end()), "{name} hides `{line}`\n{screen}");
+        }
+    });
+}
+
+#[test]
+fn no_explanation_is_contradicted_by_its_recording() {
+    each_step(|name, stage| {
+        if is_fresh(&stage) {
+            let step = stage.app.step();
+            stage.app.with_scene(|scene| {
+                let scene = scene.unwrap();
+                step.assumes
+                    .iter()
+                    .for_each(|assumed| assert_eq!(assumed.holds(scene), Some(true), "{name}: {assumed:?}"));
+                assert!(
+                    step.predict.as_ref().is_none_or(|prediction| prediction.answer(scene).is_some()),
+                    "{name}"
+                );
+            });
+        }
+    });
+}
+
+#[test]
+fn challenges_start_unsolved_and_their_solutions_solve_them() {
+    each_step(|name, mut stage| {
+        let Some(solution) = stage
+            .app
+            .step()
+            .challenge
+            .as_ref()
+            .map(|challenge| challenge.solution.over(&stage.app.step().run))
+        else {
+            return;
+        };
+        assert!(!stage.app.is_solved(), "{name}");
+        if is_fresh(&stage) {
+            stage.app.choose(solution, None);
+            stage.settle();
+            assert!(stage.app.run().unwrap().passed(), "{name}");
+            // An exercise is solved only by the learner's own edit.
+            assert_eq!(stage.app.is_solved(), !stage.app.in_exercise(), "{name}\n{}", stage.screen());
+        }
+    });
+}
+
+#[test]
+fn every_defined_term_is_in_the_glossary() {
+    let steps = COURSE.lessons.iter().flat_map(|lesson| &lesson.steps).filter(|step| step.view != View::Text);
+    for piece in steps
+        .flat_map(|step| step.before.pieces().chain(step.after.pieces()))
+        .filter(|piece| piece.role == Role::Strong)
+    {
+        let defines = |name: &str| {
+            [name, &format!("{name}s")].iter().any(|form| form.eq_ignore_ascii_case(&piece.text))
+        };
+        assert!(COURSE.glossary.iter().any(|term| defines(&term.name)), "{}", piece.text);
+    }
+}
+
+#[test]
+fn main_lessons_have_the_promised_shape() {
+    for lesson in COURSE.lessons.iter().filter(|lesson| lesson.entry("tuned").is_ok()) {
+        let last = &lesson.steps[lesson.taught() - 1];
+        assert!(
+            (6..=10).contains(&lesson.taught()) && lesson.steps.len() == lesson.taught() + 1,
+            "{}",
+            lesson.name
+        );
+        assert!(last.challenge.is_some() && last.after.0.len() == 3, "{}", lesson.name);
+    }
+    assert!(cuda_lessons::lesson::files::embedded_recording().len() <= 8_000_000);
+}
+
