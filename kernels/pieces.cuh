@@ -18,7 +18,7 @@ struct Pieces {
   unsigned rows, piece;
   T* out; // must hold the identity
 
-  unsigned batch = rows_per_piece(n, rows, piece);
+  unsigned batch = rows_per_piece(n, rows, piece / 2);
   unsigned batches = (rows + batch - 1) / batch;
   unsigned tasks = batches + cuts_in(n, piece);
 

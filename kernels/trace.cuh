@@ -43,7 +43,8 @@ struct Trace {
     return id;
   }
   __device__ unsigned reserve() const {
-    return atomicAdd(&log.counts[sm() % log.queues * 32], 1);
+    // The compiler would turn an atomicAdd into code that waits for it.
+    return atomicInc(&log.counts[sm() % log.queues * 32], ~0u);
   }
   __device__ void write(unsigned slot, unsigned start, unsigned end,
                         Phase phase, unsigned other) const {

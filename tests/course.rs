@@ -152,4 +152,3 @@ fn main_lessons_have_the_promised_shape() {
     }
     assert!(cuda_lessons::lesson::files::embedded_recording().len() <= 8_000_000);
 }
-

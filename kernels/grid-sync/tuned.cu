@@ -9,8 +9,12 @@ extern "C" __global__ void grid_sync_tuned(const T* in, size_t n,
   Span span(trace);
   // The second stage will read this slot: make that a cache hit.
   if (threadIdx.x == 0) prefetch(partials + blockIdx.x);
-  // [tuned]
   T of_block = block_stream(in, n);
+  if (gridDim.x == 1) { // nobody to wait for
+    if (threadIdx.x == 0) *out = of_block;
+    return;
+  }
+  // [tuned]
   if (threadIdx.x == 0) partials[blockIdx.x] = of_block;
   span.next(WAITING);
   cooperative_groups::this_grid().sync(); // every partial is stored

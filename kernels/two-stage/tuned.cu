@@ -27,8 +27,12 @@ extern "C" __global__ void two_stage_tuned(const T* in, size_t n,
   // The ending is a chain of trips to memory: make them cache hits.
   if (threadIdx.x == 0) prefetch(partials + blockIdx.x);
   if (grid_thread() == 0) prefetch(ticket);
-  // [tuned]
   T of_block = block_stream(in, n);
+  if (gridDim.x == 1) { // nobody to wait for
+    if (threadIdx.x == 0) *out = of_block;
+    return;
+  }
+  // [tuned]
   if (threadIdx.x == 0) {
     partials[blockIdx.x] = of_block;
     last = take_ticket(ticket, gridDim.x - 1) == gridDim.x - 1;

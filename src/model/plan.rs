@@ -310,7 +310,7 @@ fn grid_size(
     Ok(blocks)
 }
 
-/// Reaches every SM first, then gives each thread four 16-byte loads.
+/// One block if that is enough; otherwise every SM first, then four 16-byte loads per thread.
 fn streaming_blocks(workload: Workload, threads: u64, params: &Params, device: &Device) -> u64 {
     let n = params.get(Knob::N);
     if let (Workload::Rows, Some(piece)) = (workload, params.given(Knob::Piece)) {
@@ -318,7 +318,8 @@ fn streaming_blocks(workload: Workload, threads: u64, params: &Params, device: &
         return (tasks * 32).div_ceil(threads);
     }
     let one_load_each = (n * params.dtype().bytes()).div_ceil(16 * threads);
-    one_load_each.min(device.sms.into()).max(one_load_each.div_ceil(4))
+    let spread = if one_load_each <= 4 { 1 } else { one_load_each.min(device.sms.into()) };
+    spread.max(one_load_each.div_ceil(4))
 }
 
 fn buffer_bytes(buffer: Buffer, workload: Workload, params: &Params, blocks: u64) -> u64 {

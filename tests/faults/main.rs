@@ -9,6 +9,7 @@ mod lesson_folders;
 mod recordings;
 mod sandbox;
 mod ssh;
+mod terminal;
 mod usage;
 mod via;
 mod workers;

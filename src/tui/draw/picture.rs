@@ -28,7 +28,7 @@ const ESCAPE_RAMP: [Look; 10] = [
 ];
 /// Two tones per level, laid like a chessboard so that the tiles show.
 const FILLED: [[u8; 2]; 5] = [[22, 28], [29, 35], [30, 37], [31, 38], [74, 117]];
-const COMPUTED: [u8; 2] = [166, 208];
+const COMPUTED: u8 = 208;
 
 fn escape_look(pixel: Pixel, _: f64, _: f64) -> Look {
     let share = f64::from(pixel.steps.max(1)).ln() / 64f64.ln();
@@ -38,7 +38,7 @@ fn escape_look(pixel: Pixel, _: f64, _: f64) -> Look {
 fn tile_look(pixel: Pixel, x: f64, y: f64) -> Look {
     let tiles = f64::from(4 << pixel.level);
     let (level, tone) = ((pixel.level as usize).min(4), ((x * tiles) as usize + (y * tiles) as usize) % 2);
-    if pixel.filled { (FILLED[level][tone], ['0', '1', '2', '3', '4'][level]) } else { (COMPUTED[tone], '#') }
+    if pixel.filled { (FILLED[level][tone], ['0', '1', '2', '3', '4'][level]) } else { (COMPUTED, '#') }
 }
 
 impl Painter<'_> {
@@ -79,7 +79,7 @@ impl Painter<'_> {
             key(FILLED[2][1], '2'),
             key(FILLED[4][1], '4'),
             faint(" filled, by depth  "),
-            key(COMPUTED[1], '#'),
+            key(COMPUTED, '#'),
             faint(" computed"),
         ])
     }

@@ -158,7 +158,12 @@ impl Painter<'_> {
         for x in 0..(window.column(until, area.width).ceil() as u16).min(area.width) {
             for y in 0..area.height {
                 let at = |half: usize| raster.at(x.into(), usize::from(y) * per_cell + half);
-                self.paint(&mut buffer[(area.x + x, area.y + y)], at(0), at(per_cell - 1), (x + y) % 2 == 0);
+                self.paint(
+                    &mut buffer[(area.x + x, area.y + y)],
+                    at(0),
+                    at(per_cell - 1),
+                    (x + 2 * y) % 4 == 0,
+                );
             }
         }
         raster.inks().collect()

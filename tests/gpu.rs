@@ -1,0 +1,222 @@
+//! Tests that need a real card: `cargo test --release --test gpu -- --ignored --test-threads 1`.
+
+mod common;
+
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use common::pty::Pty;
+use common::stage::COURSE;
+use cuda_lessons::store::write_atomically;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A home folder of its own, with the machine's driver and compiler.
+struct Home(TempDir);
+
+impl Home {
+    fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        // A compiler from `setup` lives in the user's own folder.
+        #[cfg(unix)]
+        for name in ["cuda-12", "cuda-13"] {
+            std::os::unix::fs::symlink(
+                cuda_lessons::store::Home::find().unwrap().data.join(name),
+                home.0.path().join(name),
+            )
+            .unwrap();
+        }
+        home
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cuda-lessons"));
+        command.args(arguments.split(' ')).env("CUDA_LESSONS_HOME", self.0.path());
+        command
+    }
+
+    fn edit(&self, lesson: &str, variant: &str, from: &str, to: &str) {
+        let original = &COURSE.lesson(lesson).unwrap().entry(variant).unwrap().source.main.text;
+        assert!(original.contains(from), "{from}");
+        let path = self.0.path().join("kernels").join(lesson).join(format!("{variant}.cu"));
+        write_atomically(&path, original.replace(from, to).as_bytes()).unwrap();
+    }
+
+    fn runs(&self, arguments: &str) -> Vec<Value> {
+        json(&self.command(&format!("{arguments} --json")).output().unwrap())
+    }
+}
+
+fn json(output: &Output) -> Vec<Value> {
+    let runs: Vec<_> = String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert!(!runs.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+    runs
+}
+
+fn passed(run: &Value) -> bool {
+    run["validation"]["passed"] == true
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_variant_gives_its_expected_verdict() {
+    let output = Home::new().command("check --thorough").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    println!("{printed}");
+    assert!(output.status.success());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
+    let home = Home::new();
+    let first = "if (grid_thread() == 0)";
+    for (line, phrase) in [
+        (format!("{first} out[1ull << 36] = 0;"), "not its own"),
+        (format!("{first} out[1] = 0;"), "past the end of `out`"),
+        (format!("{first} __trap();"), "trapped"),
+        ("return;".into(), "logic"),
+        (format!("{first} const_cast<T*>(in)[5] += 1000;"), "logic"),
+        // It ends by itself, in about two seconds.
+        (
+            format!("{first} for (long long t = clock64(); clock64() - t < 4000000000;) {{}}"),
+            "still running after 1 s",
+        ),
+    ] {
+        home.edit("atomics", "grid-stride", "T mine = identity();", &format!("T mine = identity(); {line}"));
+        let mut command =
+            home.command("run atomics --edited --variant grid-stride --variant tuned --n 100000 --json");
+        let output = command.env("CUDA_LESSONS_DEADLINE", "1").output().unwrap();
+        let runs = json(&output);
+        assert!(!passed(&runs[0]) && runs[0].to_string().contains(phrase), "{line}: {}", runs[0]);
+        assert!(passed(&runs[1]) && output.status.code() == Some(1), "{line}: {}", runs[1]);
+    }
+    home.edit("atomics", "grid-stride", "size_t n", "int n");
+    assert!(
+        home.runs("run atomics --edited --variant grid-stride")[0]["error"]
+            .as_str()
+            .unwrap()
+            .contains("must have type `size_t`")
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_flood_of_printf_is_shown_and_cut() {
+    let home = Home::new();
+    home.edit(
+        "atomics",
+        "grid-stride",
+        "T mine = identity();",
+        "T mine = identity(); printf(\"thread %u\\n\", threadIdx.x);",
+    );
+    let printed = home.runs("run atomics --edited --variant grid-stride --n 100000")[0]["printed"]
+        .as_str()
+        .unwrap()
+        .to_string();
+    assert!(printed.starts_with("thread ") && printed.ends_with("more bytes not shown]"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn each_exercise_fails_until_it_is_mended() {
+    let home = Home::new();
+    for (lesson, from, to) in [
+        ("atomics", "if (i < n) mine", "for (; i < n; i += grid_threads()) mine"),
+        (
+            "two-stage",
+            "if (threadIdx.x < blocks) mine = partials[threadIdx.x];",
+            "mine = strided_reduce(partials, blocks, threadIdx.x, blockDim.x);",
+        ),
+        ("grid-sync", "__syncthreads();", "grid.sync();"),
+        ("dynamic-parallelism", "add_up<<<1, 256>>>", "add_up<<<1, 256, 0, cudaStreamTailLaunch>>>"),
+        ("work-stealing", "atomicAdd(ticket, 1)", "atomicAdd(ticket, CHUNK)"),
+    ] {
+        let mut pty = Pty::start(&home.command(&format!("{lesson} --step 11")), 80, 24);
+        pty.shows(&["LIVE", "✗ wrong"]);
+        home.edit(lesson, "exercise", from, to);
+        pty.shows(&["Solved", "your copy", "pinned original"]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn eight_copies_share_a_card_and_a_cache() {
+    let home = Home::new();
+    let start = |_| {
+        home.command("run atomics --variant per-block --variant tuned --iterations 150 --json")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    let copies: Vec<_> = (0..8).map(start).collect();
+    let runs: Vec<_> = copies.into_iter().flat_map(|copy| json(&copy.wait_with_output().unwrap())).collect();
+    assert!(runs.len() == 16 && runs.iter().all(passed));
+    let alone = &home.runs("run atomics --variant per-block")[0];
+    let wall = |run: &Value| run["wall"]["median_us"].as_f64().unwrap();
+    let suffered: Vec<_> = runs.iter().filter(|run| wall(run) > 4.0 * wall(alone)).collect();
+    println!(
+        "{} of 16 suffered, {} warned",
+        suffered.len(),
+        runs.iter().filter(|run| run["noisy"] == true).count()
+    );
+    assert!(suffered.iter().all(|run| run["noisy"] == true));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn huge_and_slow_launches_are_right_or_refused() {
+    let home = Home::new();
+    for run in home.runs("sweep showdown --over n --values 2,147,483,653 --iterations 1") {
+        assert!(passed(&run) || run["skipped"].is_string(), "{run}");
+    }
+    let refusal = |arguments: &str| home.runs(arguments)[0]["skipped"].as_str().unwrap().to_string();
+    assert!(refusal("run atomics --variant tuned --n 2^36 --set dtype=f64").contains("× 8 bytes"));
+    assert!(
+        refusal("run atomics --variant grid-stride --n 2^28 --maxblocks 1 --threads 32")
+            .contains("the limit is 1 s")
+    );
+}
+
+/// Set `SCREENS` to a file to keep every screen, with its colours.
+#[test]
+#[ignore = "needs a GPU"]
+fn the_whole_course_runs_live() {
+    let (home, mut screens) = (Home::new(), Vec::new());
+    let mut pty = Pty::start(&home.command("blocks"), 80, 24);
+    let mut doubts = Vec::new();
+    for lesson in &COURSE.lessons {
+        for step in &lesson.steps[..lesson.taught()] {
+            pty.shows(&[&step.title, " LIVE "]);
+            if step.challenge.is_none() && !step.after.is_empty() {
+                pty.press(" ");
+            }
+            let settled = |pty: &Pty| {
+                !["…", "waiting\n", "compiling", "timing\n"].iter().any(|sign| pty.text().contains(sign))
+            };
+            while pty.listen(Duration::from_millis(250)) || !settled(&pty) {
+                pty.until("the runs to end", settled);
+            }
+            let text = pty.text();
+            assert!(!text.contains("WRONG") && !text.contains("no result"), "{text}");
+            doubts.extend(text.contains("usual way").then_some(text));
+            screens.extend(
+                pty.parser
+                    .screen()
+                    .rows_formatted(0, 80)
+                    .flat_map(|row| format!("{row}\x1b[m\n").into_bytes()),
+            );
+            pty.press(">");
+        }
+    }
+    pty.shows(&["That was the last step"]);
+    if let Some(path) = std::env::var_os("SCREENS") {
+        write_atomically(Path::new(&path), &screens).unwrap();
+    }
+    // The screen owns up to these, and on other cards they are no defect.
+    println!("{} steps went against their text\n{}", doubts.len(), doubts.join("\n"));
+}

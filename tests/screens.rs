@@ -1,0 +1,164 @@
+//! The interface's behaviour and looks, off screen.
+
+mod common;
+
+use common::stage::{COLOUR, COURSE, PLAIN, RECORDINGS, Stage, flowed};
+use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use cuda_lessons::model::failure::Cause;
+use cuda_lessons::model::knob::Knob;
+use cuda_lessons::model::run::Update;
+use cuda_lessons::protocol::{Event, Request};
+use cuda_lessons::tui::app::Link;
+use cuda_lessons::tui::message::{Effect, Message};
+use cuda_lessons::tui::theme::{Colours, Theme};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+/// A recording that has gone stale adds a line, which must not fail the build.
+fn snapshot(name: &str, screen: &str) {
+    if !screen.contains("The code has changed") {
+        insta::assert_snapshot!(name, screen);
+    }
+}
+
+#[test]
+fn snapshots() {
+    snapshot("menu", &Stage::new(Link::Recorded(None)).screen());
+    for (name, lesson, step, keys) in [
+        ("prediction", "atomics", 1, ""),
+        ("timeline", "work-stealing", 1, "1"),
+        ("grid", "blocks", 3, " "),
+        ("compare", "showdown", 3, "3"),
+        ("sweep", "atomics", 9, " "),
+        ("tree", "dynamic-parallelism", 4, " "),
+        ("balance", "work-stealing", 5, " "),
+        ("build", "dynamic-parallelism", 2, " "),
+        ("challenge", "atomics", 10, "h"),
+        ("keys", "blocks", 1, "?"),
+    ] {
+        snapshot(name, &Stage::at(lesson, step).keys(keys).screen());
+    }
+    snapshot("wide", &Stage::at("grid-sync", 2).keys(" ").sized(200, 50, &PLAIN));
+    snapshot(
+        "ascii",
+        &Stage::at("dynamic-parallelism", 9).keys(" ").sized(80, 24, &Theme { ascii: true, ..PLAIN }),
+    );
+}
+
+fn requested_sizes(stage: &mut Stage) -> Vec<(u64, u64)> {
+    let runs = stage.effects.drain(..).filter_map(|effect| match effect {
+        Effect::Send(Request::Run { id, job, .. }) => Some((id, job.params.get(Knob::N))),
+        _ => None,
+    });
+    runs.collect()
+}
+
+#[test]
+fn a_held_key_asks_only_for_its_last_value_and_stale_results_are_dropped() {
+    let mut stage = Stage::new(Link::Connecting);
+    stage.app.go_to(COURSE.position("atomics").unwrap(), 0);
+    stage.keys(" ");
+    let [(first, _)] = requested_sizes(&mut stage)[..] else { panic!("one run at a time") };
+    (0..5).for_each(|_| stage.app.update(Message::Key(KeyCode::Left.into())));
+    stage.settle();
+    assert_eq!(requested_sizes(&mut stage), [(first + 1, 1 << 15)]);
+
+    let update = Update::Ended(Some(Cause::Fault.because("too late")));
+    stage.app.update(Message::Worker(Event::Update { id: first, update }));
+    assert!(!stage.screen().contains("too late"));
+}
+
+#[test]
+fn a_reported_release_is_not_a_second_press() {
+    let mut stage = Stage::at("blocks", 1);
+    for kind in [KeyEventKind::Press, KeyEventKind::Release] {
+        stage.app.update(Message::Key(KeyEvent::new_with_kind(KeyCode::Char('>'), KeyModifiers::NONE, kind)));
+    }
+    assert_eq!(stage.app.step_index, 1);
+}
+
+#[test]
+fn results_stay_hidden_until_the_prediction_is_made() {
+    for presenting in [false, true] {
+        let mut stage = Stage::at("atomics", 3);
+        stage.app.presenting = presenting;
+        assert!(!stage.keys("\tf→").sized(200, 50, &PLAIN).contains("16,777,216"));
+        assert!(stage.keys("1").screen().contains("16,777,216"));
+    }
+}
+
+#[test]
+fn recorded_knobs_move_only_among_recordings_and_say_so() {
+    let mut stage = Stage::at("atomics", 1);
+    stage.keys(" 5000\n");
+    assert!(stage.screen().contains("not recorded; the nearest has n=1,024"), "{}", stage.screen());
+    for keys in ["→→→→", "↓→→", "↓←", "↑↑↑→", "→", "↓←←←"] {
+        assert!(RECORDINGS.holds(&stage.keys(keys).app.job().setting()), "{keys}");
+    }
+}
+
+#[test]
+fn an_explanation_makes_way_when_the_knobs_move() {
+    let mut stage = Stage::at("atomics", 3);
+    assert!(stage.keys(" ").screen().contains("It stalls at"));
+    assert!(!stage.keys("→").screen().contains("It stalls at"));
+    assert!(stage.keys("r").screen().contains("It stalls at"));
+}
+
+#[test]
+fn the_command_names_what_was_changed() {
+    let screen = flowed(&Stage::at("atomics", 3).keys(" →\tl").screen());
+    assert!(screen.contains("cuda-lessons atomics --step 3 --set dtype=f64 --view compare"), "{screen}");
+}
+
+#[test]
+fn a_pinned_run_shares_the_time_axis() {
+    let screen = Stage::at("atomics", 6).keys(" p→").screen();
+    assert!(screen.contains("pinned maxblocks=auto") && screen.contains("now    maxblocks=1 "), "{screen}");
+    let screen = Stage::at("work-stealing", 1).keys(" ").screen();
+    let busy = |label: &str| {
+        screen.lines().find(|line| line.starts_with(label)).unwrap().matches(['█', '▒']).count()
+    };
+    assert!(busy(" │now") > 3 * busy(" │pinned"), "{screen}");
+}
+
+#[test]
+fn the_cursor_names_a_block_and_its_parent() {
+    let mut stage = Stage::at("dynamic-parallelism", 3);
+    stage.keys(" i→→→→");
+    assert!((0..132).any(|_| stage.keys("↓").screen().contains("block 0, child of block 0 in grid 0")));
+}
+
+#[test]
+fn a_sweep_saves_every_point() {
+    let mut stage = Stage::at("atomics", 9);
+    let Some(Effect::Save { text, extension: "csv", .. }) = stage.keys("d").effects.pop() else {
+        panic!("nothing saved")
+    };
+    assert!(text.lines().skip(1).all(|row| row.starts_with("recorded,")) && text.lines().count() > 18);
+}
+
+const KEYS: &str = "    ⌫⎋\t\t\t\n←←→→↑↓↓<>[]+-=0129^,.éhgmrpwcsifxeoldDEIR?";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_keys_at_any_size_panic_or_reach_the_terminal_raw(
+        (lesson, step, presenting, look) in (0..7usize, 0..11usize, prop::bool::weighted(0.2), 0..3usize),
+        moves in prop::collection::vec((prop::sample::select(KEYS.chars().collect::<Vec<_>>()), prop_oneof![
+            1 => (0..=500u16, 0..=150u16), 1 => (0..62u16, 0..20u16), 8 => (60..130u16, 18..40u16)
+        ]), 1..60),
+    ) {
+        let lesson = &COURSE.lessons[lesson];
+        let mut stage = Stage::at(&lesson.name, 1 + step % lesson.steps.len());
+        stage.app.presenting = presenting;
+        let theme = [COLOUR, PLAIN, Theme { colours: Colours::Sixteen, ascii: true }][look];
+        for (key, (width, height)) in moves {
+            let screen = stage.keys(&key.to_string()).sized(width, height, &theme);
+            prop_assert!(!screen.contains(|c: char| c.is_control() && c != '\n'));
+            prop_assert!(!theme.ascii || screen.is_ascii());
+            prop_assert!(width < 60 || height < 18 || screen.contains("RECORDED"), "{}", screen);
+        }
+    }
+}
