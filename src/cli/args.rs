@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, export, list, output, pack, record, run, setup};
+use super::{check, export, handout, list, output, pack, record, run, setup};
 use crate::lesson::Course;
 use crate::model::job::Unit;
 use crate::model::knob::Knob;
@@ -47,6 +47,8 @@ pub enum Command {
     Record(record::Options),
     /// Write a variant as a stand-alone .cu file
     Export(export::Options),
+    /// Write the course as one HTML page, to read or print
+    Handout(handout::Options),
     /// Build a kit that runs with only a driver
     Pack(pack::Options),
     /// Print a shell's completion script
@@ -99,6 +101,14 @@ impl Place {
 
     pub fn recordings(&self) -> Result<Recordings> {
         self.recording.as_deref().map_or_else(Recordings::embedded, Recordings::open)
+    }
+
+    /// What another command needs in order to open the same lessons and recordings.
+    pub fn command_options(&self) -> Vec<String> {
+        let paths = [("--lessons", &self.lessons), ("--recording", &self.recording)].into_iter();
+        paths
+            .filter_map(|(flag, path)| shlex::try_join([flag, &path.as_ref()?.to_string_lossy()]).ok())
+            .collect()
     }
 
     pub fn worker_command(&self) -> Result<WorkerCommand> {

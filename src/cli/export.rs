@@ -1,19 +1,16 @@
 //! `export`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 
 use super::args::{Knobs, Place};
-use super::output::{say, warn};
+use super::output::{save, say, warn};
 use crate::lesson::step::Pick;
 use crate::lesson::{Entry, Lesson};
 use crate::model::knob::Knob;
 use crate::model::text;
 use crate::report::export::{export_as, file_name, nvcc_line};
-use crate::store;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,12 +40,7 @@ pub fn export(place: &Place, options: &Options) -> Result<()> {
 
     let path = options.out.clone().unwrap_or_else(|| file_name(&job).into());
     let (program, command) = (export_as(&job, &path)?, nvcc_line(&job, &path)?);
-    match options.out {
-        // Replacing a device or a pipe, such as /dev/stdout, is never what was meant.
-        Some(_) if path.exists() && !path.is_file() => bail!("{} is not a plain file", path.display()),
-        Some(_) => store::write_atomically(&path, program.as_bytes())?,
-        None => write_new(&path, &program)?,
-    }
+    save(&path, &program, options.out.is_some())?;
     say(&format!("Wrote {}. Build it with:\n{command}", path.display()))
 }
 
@@ -59,15 +51,5 @@ fn usual_entry(lesson: &Lesson) -> Result<&Entry> {
             let names = text::list(entries.iter().map(|entry| &entry.variant.name));
             anyhow!("{} has no variant `tuned`; pick one with --variant: {names}", lesson.name)
         }),
-    }
-}
-
-fn write_new(path: &Path, program: &str) -> Result<()> {
-    let name = path.display();
-    match File::create_new(path).and_then(|mut file| file.write_all(program.as_bytes())) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!("{name} exists; to replace it, add --out {name}")
-        }
-        written => written.with_context(|| format!("cannot write {name}")),
     }
 }

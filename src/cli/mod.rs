@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod doctor;
 mod export;
+mod handout;
 mod list;
 mod open;
 mod output;
@@ -48,6 +49,7 @@ fn dispatch(cli: Cli) -> Result<u8> {
         Command::Setup(options) => done(setup::setup(place, &options)),
         Command::Record(options) => record::record(place, &options),
         Command::Export(options) => done(export::export(place, &options)),
+        Command::Handout(options) => done(handout::handout(place, &options)),
         Command::Pack(options) => done(pack::pack(place, &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();

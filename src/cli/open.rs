@@ -44,10 +44,7 @@ pub fn open(place: &Place, options: &Options) -> Result<()> {
     let worker = (!place.wants_recordings()).then(|| place.worker_command()).transpose()?;
     let mut app = App::new(Arc::new(place.course()?), Arc::new(place.recordings()?), link);
     app.presenting = options.present;
-    for (flag, path) in [("--lessons", &place.lessons), ("--recording", &place.recording)] {
-        app.command_options
-            .extend(path.iter().flat_map(|path| shlex::try_join([flag, &path.to_string_lossy()])));
-    }
+    app.command_options = place.command_options();
     let settings = options.knobs.settings()?;
     app.iterations = settings.get(Knob::Iterations);
     let settings: Params = settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();

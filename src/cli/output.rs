@@ -1,12 +1,15 @@
 //! Everything that a command prints goes through here, so that no control character gets out.
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::model::text::printable;
+use crate::store;
 
 /// Standard output was a pipe, and its reader has had enough.
 #[derive(Debug)]
@@ -27,6 +30,22 @@ pub fn say(text: &str) -> Result<()> {
 
 pub fn warn(text: &str) {
     drop(writeln!(io::stderr(), "{}", printable(text)));
+}
+
+/// Writes a file, replacing one only if the user named it with `--out`.
+pub fn save(path: &Path, text: &str, named: bool) -> Result<()> {
+    let name = path.display();
+    if named {
+        // Replacing a device or a pipe, such as /dev/stdout, is never what was meant.
+        ensure!(path.is_file() || !path.exists(), "{name} is not a plain file");
+        return store::write_atomically(path, text.as_bytes());
+    }
+    match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            bail!("{name} exists; to replace it, add --out {name}")
+        }
+        written => written.with_context(|| format!("cannot write {name}")),
+    }
 }
 
 /// A progress bar on standard error, when that is a terminal.

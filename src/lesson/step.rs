@@ -215,6 +215,11 @@ impl Pick {
 }
 
 impl Condition {
+    pub fn describe(&self) -> String {
+        let name = if self.fact == "versus" { "speed-up" } else { &self.fact };
+        format!("{name} {} {}", self.relation, self.bound)
+    }
+
     /// None until the fact has been measured.
     pub fn holds(&self, scene: &Scene) -> Option<bool> {
         let value = scene.fact(&self.fact)?.number;

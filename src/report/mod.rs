@@ -1,6 +1,10 @@
-//! A run as text, JSON or CSV.
+//! Runs and lessons as text, JSON, CSV, CUDA or HTML, and the parts that the screen shares.
 
+pub mod build;
+pub mod chart;
 pub mod csv;
 pub mod export;
+pub mod handout;
 pub mod json;
+pub mod listing;
 pub mod words;

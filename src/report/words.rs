@@ -1,13 +1,16 @@
 //! The sentences that the screen, the handout and the printed report share.
 
 use crate::model::device::Device;
+use crate::model::job::Job;
 use crate::model::plan::PlannedLaunch;
-use crate::model::quantity::{commas, counted, percent, rounded, time, times};
+use crate::model::quantity::{bytes, commas, counted, percent, rounded, time, times};
 use crate::model::run::{Figure, Origin, Run};
 use crate::model::stats::{Clock, Summary};
 use crate::model::verdict::Expect;
 
 pub const NOISE_WARNING: &str = "timings are noisy: the card may be shared";
+pub const STALE_WARNING: &str = "The code has changed since this was recorded.";
+pub const UNUSUAL_WARNING: &str = "This run did not go the usual way. Trust the figures over the words.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -71,6 +74,33 @@ pub fn spread(summary: &Summary) -> String {
 pub fn bandwidth(run: &Run, clock: Clock) -> Option<String> {
     let share = run.peak_share(clock).map_or(String::new(), |share| format!(", {} of peak", percent(share)));
     Some(format!("{} GB/s{share}", rounded(run.gbps(clock)?)))
+}
+
+pub fn needs(launch: &PlannedLaunch) -> String {
+    let shared = bytes(u64::from(launch.facts.static_shared) + u64::from(launch.dynamic_shared));
+    format!("{} registers, {shared} shared", launch.facts.registers)
+}
+
+/// Keeps a figure on one line with its unit.
+pub fn unbroken(fact: &str) -> String {
+    fact.replacen(' ', "\u{a0}", fact.starts_with(|c: char| c.is_ascii_digit()).into())
+}
+
+/// A job's name, with the knobs that tell it from `other`.
+pub fn name_beside(job: &Job, other: Option<&Job>) -> String {
+    let twin = other.filter(|other| other.variant.name == job.variant.name);
+    let differences = twin.map(|twin| job.params.differing_from(&twin.params).describe()).unwrap_or_default();
+    match twin {
+        _ if job.edited => "your copy".into(),
+        Some(twin) if twin.edited => "original".into(),
+        Some(_) if !differences.is_empty() && differences.len() <= 22 => differences,
+        _ => job.variant.name.clone(),
+    }
+}
+
+/// The first error of a compiler's log, or else the whole reason.
+pub fn gist(reason: &str) -> &str {
+    reason.lines().find(|line| line.contains("error")).unwrap_or(reason)
 }
 
 /// The report of one run that `run` prints, under its variant's name.

@@ -13,6 +13,7 @@ use crate::model::quantity::{counted, percent};
 use crate::model::raster::fold;
 use crate::model::run::Run;
 use crate::model::trace::Trace;
+use crate::report::chart::busy_shares;
 
 impl Painter<'_> {
     pub(super) fn balance(self, area: Rect, buffer: &mut Buffer) -> Caption {
@@ -41,10 +42,7 @@ impl Painter<'_> {
     }
 
     fn loads(self, run: &Run, trace: &Trace, area: Rect, buffer: &mut Buffer) {
-        let mut busy: Vec<f64> =
-            trace.loads.iter().map(|load| f64::from(load.busy_ns) / self.whole_ns()).collect();
-        busy.resize(trace.sm_numbers(run.device.sms).len(), 0.0);
-        busy.sort_by(|a, b| b.total_cmp(a));
+        let busy = busy_shares(run, trace, self.whole_ns());
         let (rows, ended) = (f64::from(area.height), f64::from(trace.end_ns) / self.whole_ns());
         for x in 0..area.width.into() {
             let sms = &busy[fold(x, area.width.into(), busy.len())];

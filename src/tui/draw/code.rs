@@ -13,16 +13,11 @@ use super::Painter;
 use super::panel::Caption;
 use super::text::{put, span};
 use crate::model::failure::Cause;
-use crate::model::lexer::{self, Token};
 use crate::model::source::{Source, marker};
 use crate::model::text::printable;
+use crate::report::listing::{Syntax, highlighted, usual_focus};
 use crate::report::words::Tone;
 use crate::tui::app::App;
-
-const KEYWORDS: &str = "asm auto bool break class const constexpr continue do double else enum extern false float for if \
-    inline int long namespace return size_t sizeof static struct template true unsigned using void volatile while T \
-    __global__ __device__ __shared__";
-const BUILT_IN: [&str; 8] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "atomic", "__", "cuda", "sync"];
 
 /// The kernel's file, then the headers that it includes, as one run of rows.
 struct Listing {
@@ -59,19 +54,10 @@ fn listing(app: &App) -> Listing {
             .and_then(|name| source.region(name))
             .filter(|(file, _)| !job.edited || **file == source.main)
     };
-    let own = || {
-        source
-            .main
-            .text
-            .lines()
-            .filter_map(marker)
-            .find_map(|name| Some((&source.main, source.main.region(name)?)))
-    };
     let (lit_file, lit) = error
         .map(|line| (&source.main, line..line + 1))
         .or_else(named)
-        .or_else(own)
-        .unwrap_or((&source.main, 0..0));
+        .unwrap_or_else(|| usual_focus(source));
 
     let (mut rows, mut focus) = (Vec::new(), 0..0);
     for (index, file) in source.files().enumerate() {
@@ -94,24 +80,15 @@ pub fn scroll_range(app: &App) -> (i32, i32) {
 
 impl Painter<'_> {
     fn highlighted(self, text: &str) -> Vec<Vec<Span<'static>>> {
-        let (theme, mut lines, mut done) = (self.theme, vec![Vec::new()], 0);
-        for (token, range) in lexer::tokens(text) {
-            let word = &text[range.clone()];
-            let style = match token {
-                Token::Comment => theme.comment(),
-                Token::Text | Token::Number => theme.caution(),
-                Token::Directive => theme.keyword(),
-                Token::Word if KEYWORDS.split_whitespace().any(|keyword| keyword == word) => theme.keyword(),
-                Token::Word if BUILT_IN.iter().any(|start| word.starts_with(start)) => theme.accent(),
-                Token::Word | Token::Symbol => Style::new(),
-            };
-            for (index, part) in text[done..range.end].split('\n').enumerate() {
-                lines.extend((index > 0).then(Vec::new));
-                lines.last_mut().expect("never empty").push(span(part, style));
-            }
-            done = range.end;
-        }
-        lines
+        let style = |syntax| match syntax {
+            Syntax::Plain => Style::new(),
+            Syntax::Comment => self.theme.comment(),
+            Syntax::Literal => self.theme.caution(),
+            Syntax::Keyword => self.theme.keyword(),
+            Syntax::BuiltIn => self.theme.accent(),
+        };
+        let lines = highlighted(text).into_iter();
+        lines.map(|line| line.into_iter().map(|(syntax, text)| span(text, style(syntax))).collect()).collect()
     }
 
     pub(super) fn code(self, area: Rect, buffer: &mut Buffer) -> Caption {

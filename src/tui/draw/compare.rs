@@ -10,13 +10,15 @@ use super::panel::Caption;
 use super::text::{bar, plain, put, span};
 use crate::model::quantity;
 use crate::model::run::Run;
+use crate::report::chart::Ranking;
 use crate::report::words::{self, Tone};
 
 impl Painter<'_> {
     pub(super) fn compare(self, area: Rect, buffer: &mut Buffer) -> Caption {
         let (app, theme, area) = (self.app, self.theme, area.inner(Margin::new(1, 0)));
         let (jobs, present) = (app.compared_jobs(), app.job());
-        let clock = Run::shared_clock(jobs.iter().filter_map(|job| app.run_of(job)), app.visit.clock);
+        let runs: Vec<&Run> = jobs.iter().filter_map(|job| app.run_of(job)).collect();
+        let ranking @ Ranking { clock, longest_us, best } = Ranking::of(&runs, app.visit.clock);
         let mut rows: Vec<_> = jobs
             .iter()
             .map(|job| (job, app.run_of(job)))
@@ -24,19 +26,8 @@ impl Painter<'_> {
             .collect();
         // Rows hold still until every time is in.
         if !app.runs.is_busy() {
-            rows.sort_by_key(|(_, run, summary)| {
-                (
-                    !run.is_some_and(Run::passed),
-                    summary.map_or(u64::MAX, |summary| summary.median_us.to_bits()),
-                )
-            });
+            rows.sort_by_key(|&(_, run, _)| ranking.order(run));
         }
-        let timed = || rows.iter().filter_map(|(_, run, summary)| run.zip(*summary));
-        let longest = timed().map(|(_, summary)| summary.median_us).fold(0.0, f64::max);
-        let best = timed()
-            .filter(|(run, _)| run.passed())
-            .map(|(_, summary)| summary)
-            .min_by(|a, b| a.median_us.total_cmp(&b.median_us));
 
         let name_width = jobs
             .iter()
@@ -70,7 +61,7 @@ impl Painter<'_> {
                 None => plain(""),
             };
             let length =
-                span(format!("{:<bar_width$}", bar(summary.median_us / longest * bar_width as f64)), ink);
+                span(format!("{:<bar_width$}", bar(summary.median_us / longest_us * bar_width as f64)), ink);
             Line::from(vec![
                 name,
                 length,

@@ -12,7 +12,7 @@ use super::panel::Caption;
 use super::text::{column, plain, put, span, wrap, write};
 use super::timeline::nanoseconds;
 use crate::model::plan::PlannedLaunch;
-use crate::model::quantity::{bytes, counted, percent};
+use crate::model::quantity::{counted, percent};
 use crate::model::raster::Ink;
 use crate::model::run::Run;
 use crate::model::trace::{Phase, Trace};
@@ -27,8 +27,7 @@ impl Painter<'_> {
         width: u16,
     ) -> Vec<Line<'static>> {
         let (theme, device) = (self.theme, &run.device);
-        let shared = bytes(u64::from(launch.facts.static_shared) + u64::from(launch.dynamic_shared));
-        let needs = span(format!("   {} registers, {shared} shared", launch.facts.registers), theme.faint());
+        let needs = span(format!("   {}", words::needs(launch)), theme.faint());
         let mut lines = wrap(
             &[
                 span(&launch.kernel, theme.code()),

@@ -9,7 +9,7 @@ use crate::lesson::prose::{Prose, Role};
 use crate::lesson::step::{Challenge, Prediction};
 use crate::model::facts::Scene;
 use crate::model::{quantity, text};
-use crate::report::words::Tone;
+use crate::report::words::{self, Tone};
 use crate::tui::app::Beat;
 
 type Block = Vec<Line<'static>>;
@@ -29,11 +29,7 @@ impl Painter<'_> {
                     Role::Plain => span(text, base),
                     Role::Strong => span(text, base.patch(self.theme.strong())),
                     Role::Code => span(text, self.theme.code()),
-                    // A figure stays with its unit.
-                    Role::Fact if text.starts_with(|c: char| c.is_ascii_digit()) => {
-                        span(text.replacen(' ', "\u{a0}", 1), self.theme.figure())
-                    }
-                    Role::Fact => span(text, self.theme.figure()),
+                    Role::Fact => span(words::unbroken(&text), self.theme.figure()),
                 }
             });
             let bullet = paragraph.bullet.then(|| span("• ", self.theme.accent()));
@@ -147,7 +143,7 @@ impl Painter<'_> {
             );
             blocks.extend(self.prose(&step.after, scene, Style::new(), width));
             if !app.runs.is_busy() && scene.is_some_and(|scene| step.is_contradicted_by(scene)) {
-                blocks.push(note("This run did not go the usual way. Trust the figures over the words."));
+                blocks.push(note(words::UNUSUAL_WARNING));
             } else if !app.presenting {
                 blocks.extend(invitation(scene));
             }
@@ -222,7 +218,6 @@ impl Painter<'_> {
             "valid".into(),
         ));
         for goal in &challenge.goal {
-            let name = if goal.fact == "versus" { "speed-up" } else { &goal.fact };
             let met = scene.and_then(|scene| goal.holds(scene));
             let value = scene.and_then(|scene| scene.fact(&goal.fact)).filter(|_| met == Some(false));
             let now = value.map(|fact| {
@@ -231,10 +226,7 @@ impl Painter<'_> {
                     if goal.fact == "versus" { quantity::times(fact.number) } else { fact.text }
                 )
             });
-            spans.extend(mark(
-                met,
-                format!("{name} {} {}{}", goal.relation, goal.bound, now.unwrap_or_default()),
-            ));
+            spans.extend(mark(met, format!("{}{}", goal.describe(), now.unwrap_or_default())));
         }
         let moved =
             challenge.moved(&self.app.lesson().job(&self.app.step().run).params, &self.app.job().params);

@@ -9,7 +9,8 @@ use super::Painter;
 use super::panel::Caption;
 use super::text::span;
 use crate::model::knob::Knob;
-use crate::model::reference::{MOST_STEPS, Picture, Pixel};
+use crate::model::reference::{Picture, Pixel};
+use crate::report::chart::{escape_shade, tile_shade};
 
 /// A palette colour, and a character for screens without one.
 type Look = (u8, char);
@@ -31,13 +32,11 @@ const FILLED: [[u8; 2]; 5] = [[22, 28], [29, 35], [30, 37], [31, 38], [74, 117]]
 const COMPUTED: u8 = 208;
 
 fn escape_look(pixel: Pixel, _: f64, _: f64) -> Look {
-    let share = f64::from(pixel.steps.max(1)).ln() / 64f64.ln();
-    if pixel.steps >= MOST_STEPS { (16, '#') } else { ESCAPE_RAMP[((share * 9.0) as usize).min(9)] }
+    escape_shade(pixel).map_or((16, '#'), |shade| ESCAPE_RAMP[shade])
 }
 
 fn tile_look(pixel: Pixel, x: f64, y: f64) -> Look {
-    let tiles = f64::from(4 << pixel.level);
-    let (level, tone) = ((pixel.level as usize).min(4), ((x * tiles) as usize + (y * tiles) as usize) % 2);
+    let (level, tone) = tile_shade(pixel, x, y);
     if pixel.filled { (FILLED[level][tone], ['0', '1', '2', '3', '4'][level]) } else { (COMPUTED, '#') }
 }
 

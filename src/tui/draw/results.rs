@@ -4,30 +4,12 @@ use ratatui::text::{Line, Span};
 
 use super::Painter;
 use super::text::{column, fit, plain, span, wrap};
-use crate::model::job::Job;
 use crate::model::quantity;
 use crate::model::run::{Origin, Run};
 use crate::model::stats::Clock;
-use crate::report::words::{self, Tone};
+use crate::report::words::{self, Tone, gist, name_beside};
 
 const SPARK_SAMPLES: usize = 10;
-
-/// A job's name, with the knobs that tell it from `other`.
-pub fn name_beside(job: &Job, other: Option<&Job>) -> String {
-    let twin = other.filter(|other| other.variant.name == job.variant.name);
-    let differences = twin.map(|twin| job.params.differing_from(&twin.params).describe()).unwrap_or_default();
-    match twin {
-        _ if job.edited => "your copy".into(),
-        Some(twin) if twin.edited => "original".into(),
-        Some(_) if !differences.is_empty() && differences.len() <= 22 => differences,
-        _ => job.variant.name.clone(),
-    }
-}
-
-/// The first error of a compiler's log, or else the whole reason.
-fn gist(reason: &str) -> &str {
-    reason.lines().find(|line| line.contains("error")).unwrap_or(reason)
-}
 
 impl Painter<'_> {
     fn sparkline(self, samples: &[f32]) -> Span<'static> {
@@ -105,8 +87,7 @@ impl Painter<'_> {
                 .and_then(|edit| edit.as_ref().err())
                 .map(|error| format!("Your copy is not in use: {error}")),
             app.stand_in_reason().map(|failure| format!("Recorded, because {failure}")),
-            run.filter(|run| run.origin == Origin::Stale)
-                .map(|_| "The code has changed since this was recorded.".into()),
+            run.filter(|run| run.origin == Origin::Stale).map(|_| words::STALE_WARNING.into()),
             run.filter(|run| run.is_noisy()).map(|_| format!("Warning: {}", words::NOISE_WARNING)),
             run.and_then(|run| run.printed.lines().next())
                 .map(|line| format!("printf: {line} (all in the Build view)")),

@@ -9,31 +9,14 @@ use ratatui::widgets::canvas::{self, Canvas};
 
 use super::Painter;
 use super::panel::Caption;
-use super::results::name_beside;
 use super::text::{span, write};
 use crate::model::knob::Knob;
 use crate::model::quantity;
 use crate::model::run::Run;
-use crate::report::words::Tone;
+use crate::report::chart::Sweep;
+use crate::report::words::{Tone, name_beside};
 
 const GUTTER: u16 = 10;
-
-/// Where a value lies from 0 to 1: by logarithm, or evenly for words and where there is a 0.
-fn across(knob: Knob, values: &[u64], value: u64) -> f64 {
-    let place = |value: u64| match values
-        .iter()
-        .all(|&value| knob.number(value).is_some_and(|number| number > 0.0))
-    {
-        true => (value as f64).ln(),
-        false => values.partition_point(|&other| other < value) as f64,
-    };
-    match (values.first(), values.last()) {
-        (Some(&first), Some(&last)) if first < last => {
-            (place(value) - place(first)) / (place(last) - place(first))
-        }
-        _ => 0.5,
-    }
-}
 
 impl Painter<'_> {
     pub(super) fn sweep(self, area: Rect, buffer: &mut Buffer) -> Caption {
@@ -41,32 +24,13 @@ impl Painter<'_> {
         let Some(knob) = app.sweep_knob().filter(|_| area.height >= 3) else {
             return self.caption("there is no knob to sweep");
         };
-        let mut values: Vec<u64> = lines.iter().flatten().map(|job| job.params.get(knob)).collect();
-        values.sort_unstable();
-        values.dedup();
+        let values = lines.iter().flatten().map(|job| job.params.get(knob)).collect();
         let runs: Vec<Vec<&Run>> =
             lines.iter().map(|jobs| jobs.iter().filter_map(|job| app.run_of(job)).collect()).collect();
-        let clock = Run::shared_clock(runs.iter().flatten().copied(), app.visit.clock);
-        let point = |run: &&Run| {
-            Some((
-                across(knob, &values, run.setting.params.get(knob)),
-                run.summary(clock)?.median_us.max(0.001).ln(),
-                run.passed(),
-            ))
-        };
-        let series: Vec<Vec<(f64, f64, bool)>> =
-            runs.iter().map(|runs| runs.iter().filter_map(point).collect()).collect();
-        let Some((low, high)) = series
-            .iter()
-            .flatten()
-            .map(|point| (point.1, point.1))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        let Some(Sweep { clock, series, low, high, marks }) = Sweep::of(knob, values, &runs, app.visit.clock)
         else {
             return self.nothing_yet(area, buffer);
         };
-        // At least a factor of two, so that noise does not look like a trend.
-        let spare = (2f64.ln() - (high - low)).max(0.0) / 2.0;
-        let (low, high) = (low - spare, high + spare);
 
         let plot =
             Rect { x: area.x + GUTTER + 1, width: area.width - GUTTER - 4, height: area.height - 1, ..area };
@@ -114,25 +78,20 @@ impl Painter<'_> {
             write(buffer, area, 0, row.into(), &label, theme.faint());
         }
         let mut free_from = 0;
-        for &value in &values {
-            let label = if knob == Knob::N && value.is_power_of_two() {
-                format!("2^{}", value.ilog2())
-            } else {
-                knob.show(value)
-            };
-            let centre = usize::from(GUTTER + 1) + (across(knob, &values, value) * last_x).round() as usize;
+        for (across, label) in &marks {
+            let centre = usize::from(GUTTER + 1) + (across * last_x).round() as usize;
             let x = centre
                 .saturating_sub(label.len() / 2)
                 .min(usize::from(area.width).saturating_sub(label.len()));
             if x >= free_from {
-                write(buffer, area, x, plot.height.into(), &label, theme.faint());
+                write(buffer, area, x, plot.height.into(), label, theme.faint());
                 free_from = x + label.len() + 1;
             }
         }
         self.sweep_caption(
             knob,
             clock.name(),
-            values.len(),
+            marks.len(),
             runs.iter().flatten().filter(|run| run.failure.is_some()).count(),
         )
     }

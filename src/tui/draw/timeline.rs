@@ -14,6 +14,7 @@ use crate::model::quantity::{self, commas};
 use crate::model::raster::{Ink, Pixel, Raster, fold};
 use crate::model::run::Run;
 use crate::model::trace::{Phase, Trace};
+use crate::report::chart::time_ticks;
 
 /// A stretch of time, in nanoseconds.
 #[derive(Clone, Copy)]
@@ -43,21 +44,8 @@ impl Painter<'_> {
 
     /// Marks round times along one row.
     pub(super) fn time_axis(self, window: Window, area: Rect, buffer: &mut Buffer) {
-        let rough = (window.to - window.from) / f64::from((area.width / 14).max(1));
-        let decade = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0]
-            .into_iter()
-            .map(|round| round * decade)
-            .find(|&step| step >= rough * 0.75)
-            .unwrap_or(rough);
-        let (unit, scale) = if step >= 1e6 { ("ms", 1e6) } else { ("µs", 1e3) };
-        let decimals = (-(step / scale).log10()).ceil().max(0.0) as usize;
-        let ticks = ((window.from / step).ceil() as u64..)
-            .map(|count| count as f64 * step)
-            .take_while(|&ns| ns < window.to);
-        for ns in ticks.take(area.width.into()) {
-            let (x, label) =
-                (window.column(ns, area.width) as usize, format!("└{:.decimals$} {unit}", ns / scale));
+        for (ns, label) in time_ticks(window.from, window.to, area.width / 14).take(area.width.into()) {
+            let (x, label) = (window.column(ns, area.width) as usize, format!("└{label}"));
             if x + label.chars().count() <= area.width.into() {
                 write(buffer, area, x, 0, &label, self.theme.faint());
             }

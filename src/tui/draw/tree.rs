@@ -1,7 +1,5 @@
 //! Who launched whom, and when.
 
-use std::collections::HashMap;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -12,26 +10,10 @@ use super::text::write;
 use super::timeline::Window;
 use crate::model::quantity::counted;
 use crate::model::raster::Ink;
-use crate::model::trace::{GridRun, Phase, Trace};
+use crate::model::trace::{Phase, Trace};
+use crate::report::chart::depth_first;
 
 const LABELS: u16 = 30;
-
-/// Each grid's number and depth, children after their parent in order of launch.
-fn depth_first(grids: &[GridRun]) -> Vec<(usize, usize)> {
-    let mut children: HashMap<Option<usize>, Vec<usize>> = HashMap::new();
-    for (number, grid) in grids.iter().enumerate().rev() {
-        children.entry(grid.parent.map(|parent| parent.launch as usize)).or_default().push(number);
-    }
-    let mut take = |parent, depth| {
-        children.remove(&parent).unwrap_or_default().into_iter().map(move |number| (number, depth))
-    };
-    let (mut pending, mut order) = (Vec::from_iter(take(None, 0)), Vec::new());
-    while let Some((number, depth)) = pending.pop() {
-        order.push((number, depth));
-        pending.extend(take(Some(number), depth + 1));
-    }
-    order
-}
 
 impl Painter<'_> {
     pub(super) fn tree(self, area: Rect, buffer: &mut Buffer) -> Caption {

@@ -1,0 +1,124 @@
+//! Pictures of a trace: the timeline, the balance of load, and the tree of launches.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use super::staging::{Lane, Staging};
+use super::svg::{self, key, percent};
+use super::text::lane_name;
+use crate::model::quantity::{self, commas, counted};
+use crate::model::raster::{Ink, Raster};
+use crate::model::run::Run;
+use crate::model::trace::Trace;
+use crate::report::chart;
+
+/// A cell is about two pixels each way, so that a lone block still shows.
+const COLUMNS: usize = 320;
+const ROWS: usize = 66;
+const MOST_GRIDS: usize = 18;
+
+/// The runs that have a trace, and the length of the time axis that they share.
+fn traced<'a>(staging: &'a Staging) -> Option<(Vec<(&'a Lane, &'a Trace)>, f64)> {
+    let lanes: Vec<_> = staging.lanes().filter_map(|lane| Some((lane, lane.run.trace.as_deref()?))).collect();
+    let whole_ns = lanes.iter().map(|(_, trace)| trace.end_ns).max()?.max(1);
+    Some((lanes, whole_ns.into()))
+}
+
+fn class(ink: Ink, full: bool) -> String {
+    let name = match ink {
+        Ink::Phase(phase) => phase.to_string(),
+        Ink::EvenWave => "next-wave".into(),
+    };
+    if full { name } else { name + " sparse" }
+}
+
+pub fn lanes(staging: &Staging) -> Option<Markup> {
+    let (lanes, whole_ns) = traced(staging)?;
+    let drawn: Vec<_> = lanes
+        .iter()
+        .map(|(lane, _)| {
+            let raster = Raster::new(&lane.run, COLUMNS, ROWS, 0.0, whole_ns);
+            svg::paths(COLUMNS, ROWS, |x, y| raster.at(x, y).map(|pixel| (pixel.ink, pixel.is_full())))
+        })
+        .collect();
+    let looks = || drawn.iter().flat_map(|paths| paths.keys());
+    let inks: BTreeSet<Ink> = looks().map(|&(ink, _)| ink).collect();
+    let dropped = lanes.iter().map(|(_, trace)| trace.dropped).fold(0, u64::saturating_add);
+    Some(html! {
+        @for ((lane, trace), paths) in lanes.iter().zip(&drawn) {
+            @let sms = trace.sm_numbers(lane.run.device.sms);
+            @let length = quantity::time(f64::from(trace.end_ns) / 1e3);
+            @if lane.role.is_some() { p.plot { (lane_name(lane)) } }
+            svg.plot.lane role="img" aria-label={ "Timeline of " (lane.name) ", lasting " (length) } {
+                rect.idle width=(percent(f64::from(trace.end_ns) / whole_ns)) height="100%" {}
+                svg.cells viewBox={ "0 0 " (COLUMNS) " " (ROWS) } preserveAspectRatio="none" {
+                    @for (&(ink, full), path) in paths { path class=(class(ink, full)) d=(path) {} }
+                }
+                text.side x="-6" y="9" { "SM " (sms.first().unwrap_or(&0)) }
+                text.side x="-6" y="100%" { (sms.last().unwrap_or(&0)) }
+            }
+        }
+        (svg::time_axis(whole_ns))
+        p.legend {
+            @for &ink in &inks { (key(&class(ink, true), &ink.label())) }
+            @if let Some(&(ink, _)) = looks().find(|(_, full)| !full) { (key(&class(ink, false), "paler: partly busy")) }
+            (key("idle", "idle"))
+            @if lanes.iter().any(|(_, trace)| trace.is_binned()) { span { "binned per SM" } }
+            @if dropped > 0 { span.caution { "log full: " (commas(dropped)) " not shown" } }
+        }
+    })
+}
+
+pub fn balance(staging: &Staging) -> Option<Markup> {
+    let (lanes, whole_ns) = traced(staging)?;
+    Some(html! {
+        div.pair {
+            @for (lane, trace) in lanes {
+                @let busy = chart::busy_shares(&lane.run, trace, whole_ns);
+                @let steps = busy.iter().map(|share| format!("V{:.3}h1", 1.0 - share)).collect::<String>();
+                @let ended = f64::from(trace.end_ns) / whole_ns;
+                div {
+                    p { (lane_name(lane)) " idle " (quantity::percent(trace.idle(lane.run.device.sms))) }
+                    svg.loads viewBox={ "0 0 " (busy.len()) " 1" } preserveAspectRatio="none" role="img"
+                        aria-label={ "Time that each SM was busy in " (lane.name) } {
+                        rect.idle y=(percent(1.0 - ended)) width="100%" height=(percent(ended)) {}
+                        path.working d={ "M0 1" (steps) "V1z" } {}
+                    }
+                }
+            }
+        }
+        p.legend { (key("working", "busy")) (key("idle", "idle")) span { "SMs across, busiest first; height is time" } }
+    })
+}
+
+pub fn tree(run: &Run) -> Option<Markup> {
+    let trace = run.trace.as_deref()?;
+    let (order, whole_ns) = (chart::depth_first(&trace.grids), f64::from(trace.end_ns.max(1)));
+    let across = |ns: u32| percent(f64::from(ns) / whole_ns);
+    Some(html! {
+        div.tree {
+            @for &(number, depth) in order.iter().take(MOST_GRIDS) {
+                @let grid = &trace.grids[number];
+                span {
+                    @if depth > 0 { ("\u{2002}".repeat((depth - 1).min(8))) "└ " }
+                    "grid " (number) ", " (counted(grid.blocks.into(), "block"))
+                }
+                svg height="14" role="img" aria-label={ "When grid " (number) " ran" } {
+                    @if let Some(parent) = grid.parent {
+                        line.pending x1=(across(parent.at_ns)) x2=(across(grid.start_ns)) y1="7" y2="7" {}
+                        circle.launched cx=(across(parent.at_ns)) cy="7" r="3.5" {}
+                    }
+                    rect.working x=(across(grid.start_ns)) y="2" height="10"
+                        width=(across(grid.end_ns.saturating_sub(grid.start_ns).max(trace.end_ns / 400))) {}
+                }
+            }
+            span {}
+            (svg::time_axis(whole_ns))
+        }
+        p.legend {
+            span { "● launched" } span { "┄ pending" } (key("working", "running"))
+            @if order.len() > MOST_GRIDS { span { "the first " (MOST_GRIDS) " of " (counted(order.len() as u64, "grid")) } }
+        }
+    })
+}
