@@ -110,13 +110,13 @@ fn main() {
     quiet(pty.shows(&["LIVE"]));
     report(
         "next lesson on a first start, to its first result",
-        vec![milliseconds(|| _ = pty.press("> ").shows(&["grid.sync 1/10", "a race"]))],
+        vec![milliseconds(|| _ = pty.press("> ").shows(&["grid.sync 1/10", "✗ wrong", "GPU ✗"]))],
     );
     while load(&pty, 1) > 20.0 {}
     println!("| idle, interface and worker together | {:.1}% of a core |", load(&pty, 5));
     drop(pty);
 
-    report("start to first frame", (0..5).map(|_| until(home, &["q quit"])).collect());
+    report("start to first frame", (0..5).map(|_| until(home, &["The answer moves", "Timeline"])).collect());
     report("start to first validated result, warm cache", (0..5).map(|_| until(home, &RESULT)).collect());
 
     let mut pty = open(home, TUNED, small);

@@ -19,7 +19,7 @@ sanitize() {
   local tool lesson status=0
   for tool in memcheck racecheck synccheck; do
     for lesson in blocks atomics two-stage grid-sync dynamic-parallelism work-stealing; do
-      # Only memcheck supports device-side launches.
+      # The other tools report every device-side launch as unsupported.
       [[ $lesson == dynamic-parallelism && $tool != memcheck ]] && continue
       echo "== $tool $lesson"
       CUDA_LESSONS_DEADLINE=60 timeout 120 compute-sanitizer --tool "$tool" --target-processes all \

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use common::pty::Pty;
 use common::stage::COURSE;
+use cuda_lessons::lesson::step::View;
 use cuda_lessons::store::write_atomically;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -32,7 +33,7 @@ impl Home {
 
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cuda-lessons"));
-        command.args(arguments.split(' ')).env("CUDA_LESSONS_HOME", self.0.path());
+        command.args(arguments.split(' ')).env("CUDA_LESSONS_HOME", self.0.path()).current_dir(&self.0);
         command
     }
 
@@ -182,6 +183,20 @@ fn huge_and_slow_launches_are_right_or_refused() {
     );
 }
 
+/// Saving is refused while anything is running, which makes it a way to ask.
+fn wait_for_runs(pty: &mut Pty) {
+    let answered = |pty: &Pty| ["Saved", "Still running"].iter().any(|answer| pty.text().contains(answer));
+    loop {
+        let saved = pty.press("d").until("an answer", answered).text().contains("Saved");
+        // A key with no meaning clears the answer.
+        pty.press("z").until("the keys to return", |pty| pty.text().contains("q quit") && !answered(pty));
+        if saved {
+            return;
+        }
+        pty.listen(Duration::from_millis(50));
+    }
+}
+
 /// Set `SCREENS` to a file to keep every screen, with its colours.
 #[test]
 #[ignore = "needs a GPU"]
@@ -195,11 +210,8 @@ fn the_whole_course_runs_live() {
             if step.challenge.is_none() && !step.after.is_empty() {
                 pty.press(" ");
             }
-            let settled = |pty: &Pty| {
-                !["…", "waiting\n", "compiling", "timing\n"].iter().any(|sign| pty.text().contains(sign))
-            };
-            while pty.listen(Duration::from_millis(250)) || !settled(&pty) {
-                pty.until("the runs to end", settled);
+            if step.view != View::Text {
+                wait_for_runs(&mut pty);
             }
             let text = pty.text();
             assert!(!text.contains("WRONG") && !text.contains("no result"), "{text}");
