@@ -28,6 +28,13 @@ impl Device {
         self.name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ")
     }
 
+    /// The name up to its first number: "H100", "RTX 4090".
+    pub fn model(&self) -> String {
+        let words: Vec<&str> = self.short_name().split(' ').collect();
+        let numbered = words.iter().position(|word| word.contains(|c: char| c.is_ascii_digit()));
+        words[..numbered.map_or(words.len(), |at| at + 1)].join(" ").chars().take(16).collect()
+    }
+
     /// The size of the buffer whose reading empties the L2 cache.
     pub fn eviction_bytes(&self) -> u64 {
         (4 * self.l2).max(16 << 20)

@@ -29,7 +29,7 @@ impl Painter<'_> {
             Link::Live(station) => (words::origin(Origin::Live), Tone::Good, &station.device),
             _ => return vec![span("starting the GPU…", theme.faint())],
         };
-        let card = if roomy { device.title() } else { device.short_name().chars().take(16).collect() };
+        let card = if roomy { device.title() } else { device.model() };
         vec![span(format!(" {label} "), theme.tone(tone).reversed()), span(format!(" {card}"), theme.faint())]
     }
 
