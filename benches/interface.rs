@@ -9,6 +9,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use cuda_lessons::lesson::Course;
+use cuda_lessons::store::edits::Edits;
+use cuda_lessons::store::{Home, write_atomically};
 use pty::Pty;
 
 const TUNED: &str = "atomics --step 7 --variant tuned --view timeline";
@@ -93,6 +96,29 @@ fn select<'a>(pty: &'a mut Pty, knob: &str) -> &'a mut Pty {
     pty
 }
 
+/// Each save prints a new number, which shows when its run has arrived.
+fn edits(home: &Path, lesson: &str) -> Vec<f64> {
+    let original = Course::load(None)
+        .unwrap()
+        .lesson(lesson)
+        .unwrap()
+        .entry("exercise")
+        .unwrap()
+        .source
+        .main
+        .text
+        .clone();
+    let mut pty = open(home, &format!("{lesson} --step 11"), (80, 24));
+    let mut save = |count: u32| {
+        quiet(pty.shows(&["✗"]));
+        let text =
+            original.replace("// [fix]", &format!("if (grid_thread() == 0) printf(\"save {count}\");"));
+        write_atomically(&Edits::new(&Home::at(home)).path(lesson, "exercise"), text.as_bytes()).unwrap();
+        milliseconds(|| _ = pty.shows(&[&format!("printf: save {count}"), "✗ WRONG"]))
+    };
+    (0..3).map(&mut save).collect()
+}
+
 fn main() {
     let home = tempfile::tempdir().unwrap();
     let (home, small) = (home.path(), (80, 24));
@@ -107,9 +133,10 @@ fn main() {
     );
 
     let mut pty = open(home, "two-stage --step 10", small);
-    quiet(pty.shows(&["LIVE"]));
+    pty.shows(&["LIVE"]);
+    std::thread::sleep(Duration::from_secs(5));
     report(
-        "next lesson on a first start, to its first result",
+        "next lesson, 5 s into a first start, to its first result",
         vec![milliseconds(|| _ = pty.press("> ").shows(&["grid.sync 1/10", "✗ wrong", "GPU ✗"]))],
     );
     while load(&pty, 1) > 20.0 {}
@@ -138,6 +165,10 @@ fn main() {
     report("key to frame, 200x50, two of the largest traces", (0..50).map(&mut key).collect());
     println!("| interface's peak memory, there | {} MB |", megabytes(pty.id(), "VmHWM"));
     drop(pty);
+
+    for lesson in ["atomics", "grid-sync"] {
+        report(&format!("saving an edit of `{lesson}` to its result"), edits(home, lesson));
+    }
 
     let mut pty = open(home, &format!("{TUNED} --n 2^30"), small);
     println!(

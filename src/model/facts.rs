@@ -110,6 +110,11 @@ impl Scene<'_> {
     }
 }
 
+/// Which half of `steal.cuh` a cubin for `arch` holds.
+pub fn steal_path(arch: u32) -> &'static str {
+    if arch >= 100 { "hardware cancellation" } else { "the software stand-in" }
+}
+
 pub fn check_name(name: &str) -> Result<()> {
     let names = || FACTS.iter().map(|(name, _)| name.to_string()).chain(Knob::iter().map(String::from));
     let bare = name.strip_prefix("pinned.").unwrap_or(name);
@@ -178,7 +183,5 @@ const FACTS: &[(&str, Measure)] = &[
     ("object_size", |s| bytes(s.now.build.as_ref()?.object_bytes)),
     ("runtime_size", |s| bytes(s.now.build.as_ref()?.runtime_bytes)),
     ("cubin_size", |s| bytes(s.now.build.as_ref()?.cubin_bytes)),
-    ("steal_path", |s| s.launch().and(shown(s.now.device.arch.into(), |arch| {
-        if arch >= 100.0 { "hardware cancellation" } else { "the software stand-in" }.into()
-    }))),
+    ("steal_path", |s| shown(s.now.build.as_ref()?.arch.into(), |arch| steal_path(arch as u32).into())),
 ];

@@ -18,6 +18,7 @@ use crate::gpu::tracer::Tracer;
 use crate::lesson::files::harness;
 use crate::model::data::Dataset;
 use crate::model::device::Device;
+use crate::model::facts;
 use crate::model::failure::{Cause, Failure, Outcome};
 use crate::model::job::{Job, Unit};
 use crate::model::knob::{AUTO, Knob};
@@ -202,6 +203,13 @@ impl Session {
         if let (Answer::Reduction(reduction), Workload::Rows) = (&inputs.answer, call.job.variant.workload) {
             link.report(Update::Figure(Figure::LongestRow, reduction.dataset.longest_row() as f64));
         }
+        let steals = call.job.source.headers.iter().any(|header| header.name == "steal.cuh");
+        let path =
+            if steals { format!("; ran on {}", facts::steal_path(self.device.arch)) } else { String::new() };
+        let judged = |call: &mut Call| {
+            let verdict = judge(call, inputs, &link)?.for_job(call.job);
+            Ok(Verdict { reason: verdict.reason + &path, ..verdict })
+        };
         link.status("validating");
         self.printf.take();
         let called = call_once(call, &link);
@@ -210,7 +218,7 @@ impl Session {
             link.report(Update::Printed(printed));
         }
         called?;
-        let mut verdict = judge(call, inputs, &link)?.for_job(call.job);
+        let mut verdict = judged(call)?;
         link.report(Update::Verdict(verdict.clone()));
 
         let more_checks = match task {
@@ -226,7 +234,7 @@ impl Session {
                 break;
             }
             call_once(call, &link)?;
-            verdict = judge(call, inputs, &link)?.for_job(call.job);
+            verdict = judged(call)?;
             if !verdict.passed {
                 verdict.reason += " (the first call was right)";
                 link.report(Update::Verdict(verdict.clone()));
