@@ -143,7 +143,7 @@ fn main() {
     println!("| idle, interface and worker together | {:.1}% of a core |", load(&pty, 5));
     drop(pty);
 
-    report("start to first frame", (0..5).map(|_| until(home, &["The answer moves", "Timeline"])).collect());
+    report("start to first frame", (0..5).map(|_| until(home, &["Run it again", "Timeline"])).collect());
     report("start to first validated result, warm cache", (0..5).map(|_| until(home, &RESULT)).collect());
 
     let mut pty = open(home, TUNED, small);

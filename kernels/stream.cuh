@@ -41,8 +41,7 @@ __device__ T stream_reduce(const T* in, size_t begin, size_t end,
         got[k] = as_items(__ldcs(vectors + v + k * team));
     }
     // [/wide-loads]
-    // Starting with the last load stops the compiler from saving
-    // registers by holding that load back.
+    // Using the last load first makes the compiler issue all of them.
     T round = identity();
     for (int i = 0; i < VEC; i++)
       for (int k = LOADS - 1; k >= 0; k--)

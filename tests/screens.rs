@@ -113,8 +113,8 @@ fn the_command_names_what_was_changed() {
 
 #[test]
 fn a_pinned_run_shares_the_time_axis() {
-    let screen = Stage::at("atomics", 6).keys(" p→").screen();
-    assert!(screen.contains("pinned maxblocks=auto") && screen.contains("now    maxblocks=1 "), "{screen}");
+    let screen = Stage::at("atomics", 6).keys(" p←").screen();
+    assert!(screen.contains("pinned maxblocks=auto") && screen.contains("now    maxblocks=512"), "{screen}");
     let screen = Stage::at("work-stealing", 1).keys(" ").screen();
     let busy = |label: &str| {
         screen.lines().find(|line| line.starts_with(label)).unwrap().matches(['█', '▒']).count()
@@ -138,6 +138,25 @@ fn a_sweep_saves_every_point() {
     assert!(text.lines().skip(1).all(|row| row.starts_with("recorded,")) && text.lines().count() > 18);
 }
 
+#[test]
+fn a_clicker_that_sends_arrows_presents_a_whole_step() {
+    let mut stage = Stage::at("atomics", 6);
+    stage.app.presenting = true;
+    assert_eq!(stage.keys("→→→→").app.step_index, 6);
+    assert!(!stage.keys("←←↓↑←").app.is_at_home());
+}
+
+#[test]
+fn a_pin_is_not_compared_with_other_work() {
+    assert!(!Stage::at("work-stealing", 2).keys(" p\ntuned\n").screen().contains("pinned"));
+}
+
+#[test]
+fn detours_return_to_where_they_began() {
+    assert_eq!(Stage::at("atomics", 6).keys("xx").app.step_index, 5);
+    assert!(Stage::at("atomics", 6).keys("m?⎋").screen().contains("Showdown"));
+}
+
 const KEYS: &str = "    ⌫⎋\t\t\t\n←←→→↑↓↓<>[]+-=0129^,.éhgmrpwcsifxeoldDEIR?";
 
 proptest! {
@@ -147,7 +166,7 @@ proptest! {
     fn no_keys_at_any_size_panic_or_reach_the_terminal_raw(
         (lesson, step, presenting, look) in (0..7usize, 0..11usize, prop::bool::weighted(0.2), 0..3usize),
         moves in prop::collection::vec((prop::sample::select(KEYS.chars().collect::<Vec<_>>()), prop_oneof![
-            1 => (0..=500u16, 0..=150u16), 1 => (0..62u16, 0..20u16), 8 => (60..130u16, 18..40u16)
+            1 => (0..=500u16, 0..=150u16), 1 => (0..74u16, 0..24u16), 8 => (72..130u16, 22..40u16)
         ]), 1..60),
     ) {
         let lesson = &COURSE.lessons[lesson];
@@ -158,7 +177,7 @@ proptest! {
             let screen = stage.keys(&key.to_string()).sized(width, height, &theme);
             prop_assert!(!screen.contains(|c: char| c.is_control() && c != '\n'));
             prop_assert!(!theme.ascii || screen.is_ascii());
-            prop_assert!(width < 60 || height < 18 || screen.contains("RECORDED"), "{}", screen);
+            prop_assert!(width < 72 || height < 22 || screen.contains("RECORDED"), "{}", screen);
         }
     }
 }

@@ -1,4 +1,4 @@
-// Right, and as slow as a GPU gets: one atomic per element.
+// One atomic per element.
 #include "lesson.cuh"
 
 extern "C" __global__ void per_element(const T* in, size_t n, T* out,

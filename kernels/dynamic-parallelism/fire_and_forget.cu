@@ -1,9 +1,10 @@
-// The parent reads what its children write. Do not copy this.
+// The parent reads what its children write.
 #include "children.cuh"
 #include "increment.cuh"
 
-extern "C" __global__ void impatient(int* values, int* total,
-                                     Launches* launches, Trace trace) {
+extern "C" __global__ void reading_parent(int* values, int* total,
+                                          Launches* launches,
+                                          Trace trace) {
   Span span(trace);
   // [order]
   for (unsigned first = 0; first < VALUES; first += 256)

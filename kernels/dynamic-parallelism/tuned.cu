@@ -60,18 +60,18 @@ list_and_launch(const T* in, size_t n, const size_t* offsets,
     list_long_rows(offsets, rows, cutoff, piece, listed, starts, tally,
                    out);
     __syncthreads(); // this block's rows are listed
-    // [launch]
     if (threadIdx.x == 0 && arrives_last(ticket, listers)) {
+      // [launch]
       size_t all = atomicExch(tally, 0); // zero again for the next call
-      unsigned count = all >> 32, pieces = all,
-               blocks = (pieces + 3) / 4;
-      // [/launch]
+      unsigned count = all >> 32, pieces = all;
+      unsigned blocks = (pieces + 3) / 4;
       if (count > 0)
         CHECKED(
             launches,
             all_long_rows<<<blocks, 128, 0, cudaStreamFireAndForget>>>(
                 in, offsets, listed, starts, count, pieces, piece, out,
                 trace.child()));
+      // [/launch]
     }
     __syncwarp(); // the warp works as one again
   }

@@ -1,4 +1,4 @@
-// Both stages in one kernel, without grid.sync(). Do not copy this.
+// Both stages in one kernel.
 #include "reduce.cuh"
 
 extern "C" __global__ void

@@ -1,4 +1,4 @@
-// Wrong on purpose: spare threads hold 0 instead of the identity.
+// A thread per element, where spare threads hold 0.
 #include "second_stage.cuh"
 
 extern "C" __global__ void zero_padding(const T* in, size_t n,

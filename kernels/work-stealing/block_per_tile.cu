@@ -1,4 +1,4 @@
-// The card is the scheduler: it starts a block wherever one has ended.
+// No loop: the grid has a block for every tile.
 #include "tiles.cuh"
 
 // [tile]

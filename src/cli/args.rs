@@ -123,7 +123,7 @@ impl Place {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Knobs")]
 pub struct Knobs {
     /// Elements: 1000000, 1,000,000, 1e6, 2^20, 1M (a million) or 1Mi (2^20)

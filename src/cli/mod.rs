@@ -15,7 +15,7 @@ mod setup;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
@@ -40,6 +40,10 @@ fn dispatch(cli: Cli) -> Result<u8> {
     let place = &cli.place;
     let done = |result: Result<()>| result.map(|()| 0);
     let Some(command) = cli.command else { return done(open::open(place, &cli.open)) };
+    ensure!(
+        cli.open == open::Options::default(),
+        "knobs and options go after the command, as in `cuda-lessons run atomics --n 2^20`"
+    );
     match command {
         Command::List(options) => done(list::list(place, &options)),
         Command::Run(options) => run::run(place, &options),

@@ -8,15 +8,17 @@ use super::args::{Knobs, Place};
 use crate::lesson::step::{Pick, View};
 use crate::model::knob::Knob;
 use crate::model::params::Params;
+use crate::model::stats::Clock;
 use crate::model::text;
 use crate::store::Home;
 use crate::store::progress::ProgressFile;
 use crate::tui::app::{App, Link};
+use crate::tui::message::Message;
 use crate::tui::shell::{self, Surroundings};
 use crate::tui::terminal;
 use crate::tui::theme::Theme;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct Options {
     /// Open this lesson [default: where you left off]
     lesson: Option<String>,
@@ -29,6 +31,12 @@ pub struct Options {
     /// Start in this view, with any prediction skipped
     #[arg(long, requires = "lesson")]
     view: Option<String>,
+    /// Pick this knob, which the Sweep view follows
+    #[arg(long, value_name = "KNOB", requires = "lesson")]
+    over: Option<String>,
+    /// Start on this clock
+    #[arg(long, value_parser = ["gpu", "wall"], requires = "lesson")]
+    clock: Option<String>,
     /// For a projector: one large thing at a time
     #[arg(long)]
     present: bool,
@@ -59,14 +67,20 @@ pub fn open(place: &Place, options: &Options) -> Result<()> {
         "the course needs a terminal. Without one, try `cuda-lessons list` or `cuda-lessons run atomics`"
     );
 
+    let (width, height) = crossterm::terminal::size()?;
+    app.update(Message::Resized(width, height));
     let home = Home::find()?;
     let (progress, notice) = ProgressFile::new(&home)
         .load()
         .unwrap_or_else(|error| (Default::default(), Some(format!("{error:#}"))));
     (app.progress, app.notice) = (progress, notice);
     match start {
-        Some(Start { lesson, step, pick, view }) => {
+        Some(Start { lesson, step, pick, view, over }) => {
             app.go_to(lesson, step);
+            app.visit.selected = over.or(app.visit.selected);
+            if let Some(clock) = &options.clock {
+                app.visit.clock = if clock == "wall" { Clock::Wall } else { Clock::Gpu };
+            }
             if pick != app.step().run || view.is_some() {
                 app.reveal();
                 app.choose(pick, None);
@@ -92,6 +106,7 @@ struct Start {
     step: usize,
     pick: Pick,
     view: Option<View>,
+    over: Option<Knob>,
 }
 
 fn named_start(app: &App, name: &str, options: &Options, settings: &Params) -> Result<Start> {
@@ -115,7 +130,12 @@ fn named_start(app: &App, name: &str, options: &Options, settings: &Params) -> R
         found.ok_or_else(|| text::unknown("view", name, views().map(|view| view.to_string().to_lowercase())))
     });
     let pick = Pick::of(variant.unwrap_or(&own.variant), settings).over(own);
-    Ok(Start { lesson: index, step: number - 1, pick, view: view.transpose()? })
+    let over = options.over.as_deref().map(Knob::named).transpose()?;
+    let knobs = &lesson.entry_of(&pick).knobs;
+    if let Some(knob) = over.filter(|knob| !knobs.contains(knob)) {
+        return Err(text::unknown("knob", &knob.to_string(), knobs));
+    }
+    Ok(Start { lesson: index, step: number - 1, pick, view: view.transpose()?, over })
 }
 
 fn resume(app: &mut App) {

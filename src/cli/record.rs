@@ -8,6 +8,7 @@ use super::args::Place;
 use super::output::Progress;
 use crate::lesson::{coverage, distinct_units};
 use crate::model::failure::Cause;
+use crate::model::knob::Knob;
 use crate::model::quantity::bytes;
 use crate::model::stats::Sampling;
 use crate::protocol::Task;
@@ -51,7 +52,11 @@ pub fn record(place: &Place, options: &Options) -> Result<u8> {
             let (samples, spans) = if *featured { FEATURED } else { OTHER };
             let run = worker.run(
                 job,
-                Task::Measure { sampling: Sampling::AtMost(samples), spans: Some(spans), cpu: false },
+                Task::Measure {
+                    sampling: Sampling::AtMost(samples),
+                    spans: Some(spans),
+                    cpu: job.params.get(Knob::N) == Knob::N.default_value(),
+                },
                 &|_| (),
             );
             match &run.failure {

@@ -125,7 +125,7 @@ pub fn sweep(place: &Place, sweep: &SweepOptions) -> Result<u8> {
         points = lines;
     }
     // Runs on the same data follow each other, so that it is made once.
-    points.sort_by_key(|job| job.params.get(knob));
+    points.sort_by_key(|job| knob.rank(job.params.get(knob)));
     perform(runs, &points, options, Some(knob))
 }
 

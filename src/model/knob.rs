@@ -196,13 +196,22 @@ impl Knob {
         }
     }
 
+    /// For putting values in order: no cap is the largest cap.
+    pub fn rank(self, value: u64) -> u64 {
+        if self == Self::Maxblocks && value == AUTO { u64::MAX } else { value }
+    }
+
     /// The value that an arrow key moves to, if there is one that way.
     pub fn turned(self, value: u64, up: bool) -> Option<u64> {
         match self.spec().0 {
             Kind::Counting(low, high) => {
                 value.checked_add_signed(if up { 1 } else { -1 }).filter(|v| (low..=high).contains(v))
             }
-            Kind::Optional(_) if self == Self::Maxblocks && !up && value == AUTO => Some(1024),
+            // Few cards hold more blocks than this, so above it comes `auto`.
+            Kind::Optional(_) if self == Self::Maxblocks => {
+                let caps: Vec<u64> = (0..=12).map(|k| 1 << k).chain([u64::MAX]).collect();
+                neighbour(&caps, self.rank(value), up).map(|cap| if cap == u64::MAX { AUTO } else { cap })
+            }
             _ => neighbour(&self.ladder(), value, up),
         }
     }
@@ -243,7 +252,7 @@ impl Knob {
 }
 
 /// The next of the sorted `values` above or below `value`.
-pub fn neighbour(values: &[u64], value: u64, up: bool) -> Option<u64> {
+fn neighbour(values: &[u64], value: u64, up: bool) -> Option<u64> {
     if up {
         values.iter().copied().find(|&v| v > value)
     } else {

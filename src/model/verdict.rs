@@ -78,12 +78,14 @@ impl Verdict {
         };
         if flaw == Some(Flaw::Race) {
             let label = if self.passed { "a race that happened to come out right" } else { "a race" };
-            self.reason = format!("{label}; {}", self.reason);
+            let finding = self.reason.trim_start_matches("logic: ").trim_end_matches(PROBE_TOO);
+            self.reason = format!("{label}: {finding}");
         }
         self
     }
 }
 
+const PROBE_TOO: &str = "; the probe fails too";
 const ROUNDING: &str = "rounding";
 
 /// The error allowed in a sum, as a share of the sum of magnitudes.
@@ -140,12 +142,8 @@ pub fn with_failed_probe(probe: Verdict, data: Verdict) -> Verdict {
         return probe;
     }
     let (want, have) = (data.expected.0, data.got.0);
-    let reason = format!(
-        "logic: expected {}, got {}{}; the probe fails too",
-        exact(want),
-        exact(have),
-        poison_note(have)
-    );
+    let reason =
+        format!("logic: expected {}, got {}{}{PROBE_TOO}", exact(want), exact(have), poison_note(have));
     Verdict { reason, ..data }
 }
 

@@ -64,7 +64,7 @@ pub struct Sweep {
 impl Sweep {
     /// None until something has been timed.
     pub fn of(knob: Knob, mut values: Vec<u64>, runs: &[Vec<&Run>], wanted: Clock) -> Option<Self> {
-        values.sort_unstable();
+        values.sort_by_key(|&value| knob.rank(value));
         values.dedup();
         let clock = Run::shared_clock(runs.iter().flatten().copied(), wanted);
         let point = |run: &&Run| {
@@ -90,10 +90,10 @@ fn across(knob: Knob, values: &[u64], value: u64) -> f64 {
     let logarithmic = values.iter().all(|&value| knob.number(value).is_some_and(|number| number > 0.0));
     let place = |value: u64| match logarithmic {
         true => (value as f64).ln(),
-        false => values.partition_point(|&other| other < value) as f64,
+        false => values.partition_point(|&other| knob.rank(other) < knob.rank(value)) as f64,
     };
     match (values.first(), values.last()) {
-        (Some(&first), Some(&last)) if first < last => {
+        (Some(&first), Some(&last)) if first != last => {
             (place(value) - place(first)) / (place(last) - place(first))
         }
         _ => 0.5,

@@ -3,7 +3,7 @@
 use crate::model::device::Device;
 use crate::model::job::Job;
 use crate::model::plan::PlannedLaunch;
-use crate::model::quantity::{bytes, commas, counted, percent, rounded, time, times};
+use crate::model::quantity::{commas, counted, percent, rounded, time, times};
 use crate::model::run::{Figure, Origin, Run};
 use crate::model::stats::{Clock, Summary};
 use crate::model::verdict::Expect;
@@ -34,6 +34,9 @@ pub fn standing(run: &Run) -> Standing {
         }
         (Some(failure), _) => (Tone::Bad, format!("✗ {}", failure.cause.headline()), &*failure.message),
         (None, Some(verdict)) if verdict.passed => (Tone::Good, "✓ valid".into(), &*verdict.reason),
+        (None, Some(verdict)) if run.build.as_ref().is_some_and(|build| build.link_error.is_some()) => {
+            (Tone::Bad, "✗ does not link".into(), &*verdict.reason)
+        }
         (None, Some(verdict)) if verdict.expect == Expect::Pass => {
             (Tone::Bad, "✗ WRONG".into(), &*verdict.reason)
         }
@@ -77,7 +80,10 @@ pub fn bandwidth(run: &Run, clock: Clock) -> Option<String> {
 }
 
 pub fn needs(launch: &PlannedLaunch) -> String {
-    let shared = bytes(u64::from(launch.facts.static_shared) + u64::from(launch.dynamic_shared));
+    let shared = match u64::from(launch.facts.static_shared) + u64::from(launch.dynamic_shared) {
+        size if size >= 1024 && size % 1024 == 0 => format!("{} KiB", size / 1024),
+        size => format!("{} B", commas(size)),
+    };
     format!("{} registers, {shared} shared", launch.facts.registers)
 }
 

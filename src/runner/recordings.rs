@@ -106,7 +106,12 @@ impl Recordings {
     /// The recorded run, or a run whose failure says why there is none.
     pub fn play(&self, job: &Job) -> Run {
         let load = || {
-            let entry = self.entries.get(&job.setting()).context("there is no recording of this setting")?;
+            let entry = self.entries.get(&job.setting()).with_context(|| {
+                let nearest = self.nearest(job, None).map(|params| {
+                    format!("; the nearest has {}", params.differing_from(&job.params).describe())
+                });
+                format!("there is no recording of this setting{}", nearest.unwrap_or_default())
+            })?;
             let mut archive = self.archive.lock().expect("no holder panics");
             let run: Run = read_entry(&mut archive, &entry.file).context("the recording is damaged")?;
             ensure!(
@@ -125,11 +130,27 @@ impl Recordings {
         })
     }
 
+    /// The recorded setting that is closest in `turned`, and then moves the fewest other knobs.
+    pub fn nearest(&self, job: &Job, turned: Option<Knob>) -> Option<&Params> {
+        let distance = |params: &Params, knob: Knob| {
+            ((params.get(knob) as f64).ln_1p() - (job.params.get(knob) as f64).ln_1p()).abs()
+        };
+        let cost = |params: &&Params| {
+            let moved: Vec<Knob> = params.differing_from(&job.params).iter().map(|(knob, _)| knob).collect();
+            let missed = turned.map_or(0.0, |knob| distance(params, knob));
+            [missed, moved.len() as f64, moved.iter().map(|&knob| distance(params, knob)).sum()]
+                .map(f64::to_bits)
+        };
+        self.settings(&job.lesson, &job.variant.name).into_iter().min_by_key(cost)
+    }
+
     /// The recorded values of `knob`, with the job's other knobs as they are.
     pub fn values_along(&self, job: &Job, knob: Knob) -> Vec<u64> {
         let alike = self.settings(&job.lesson, &job.variant.name).into_iter();
         let alike = alike.filter(|params| job.params.with(knob, params.get(knob)) == **params);
-        alike.map(|params| params.get(knob)).collect()
+        let mut values: Vec<u64> = alike.map(|params| params.get(knob)).collect();
+        values.sort_by_key(|&value| knob.rank(value));
+        values
     }
 
     /// The knob values of every recording of a variant.

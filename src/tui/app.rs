@@ -46,6 +46,8 @@ pub enum Overlay {
 #[derive(Default)]
 pub struct Visit {
     pub pick: Pick,
+    /// A presenter has picked a knob, so left and right turn it instead of moving on.
+    pub picking: bool,
     /// The knob that arrows turn; None for the variant.
     pub selected: Option<Knob>,
     pub view: View,
@@ -75,6 +77,12 @@ pub struct App {
     pub beat: Beat,
     pub visit: Visit,
     pub overlay: Option<Overlay>,
+    /// The menu that the help or glossary was opened from.
+    pub(super) covered: Option<Overlay>,
+    /// The step that an exercise was opened from.
+    pub(super) came_from: Option<(usize, usize)>,
+    /// The screen has room for the code beside the picture.
+    pub(super) roomy: bool,
     pub runs: Runs,
     pub edits: EditedSources,
     pub progress: Progress,
@@ -103,6 +111,9 @@ impl App {
             beat: Beat::Intro,
             visit: Visit::default(),
             overlay: Some(Overlay::Menu { lesson: 0, step: None }),
+            covered: None,
+            came_from: None,
+            roomy: false,
             runs: Runs::default(),
             edits: EditedSources::new(),
             progress: Progress::default(),
@@ -136,7 +147,7 @@ impl App {
 
     /// Whether the knobs are on screen to be turned.
     pub fn shows_knobs(&self) -> bool {
-        let prose_alone = self.step().view == View::Text || (self.presenting && self.beat < Beat::Result);
+        let prose_alone = self.step().view == View::Text || (self.presenting && self.beat != Beat::Result);
         !self.is_asking() && !prose_alone
     }
 
@@ -181,6 +192,11 @@ impl App {
         }
         if self.beat >= Beat::Result || self.visit.view != self.first_view() {
             words.push(format!("--view {}", self.visit.view.to_string().to_lowercase()));
+        }
+        let swept = self.sweep_knob().filter(|_| self.visit.view == View::Sweep);
+        words.extend(swept.map(|knob| format!("--over {knob}")));
+        if self.visit.clock != self.step().clock {
+            words.push(format!("--clock {}", if self.visit.clock == Clock::Wall { "wall" } else { "gpu" }));
         }
         [words, self.command_options.clone()].concat().join(" ")
     }

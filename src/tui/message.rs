@@ -29,6 +29,7 @@ pub enum Message {
     Notice(String),
     /// Time since the app started.
     Tick(Duration),
+    Resized(u16, u16),
     Redraw,
     Quit,
 }

@@ -8,6 +8,7 @@ pub mod message;
 mod navigate;
 mod playhead;
 mod runs;
+mod save;
 pub mod shell;
 mod stage;
 pub mod terminal;

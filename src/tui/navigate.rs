@@ -23,7 +23,11 @@ impl App {
     /// A step opens on the code that it is about, and then shows what that did.
     pub(super) fn first_view(&self) -> View {
         let step = self.step();
-        if step.focus.is_some() || step.predict.is_some() { View::Code } else { step.view }
+        if (step.focus.is_some() && (self.presenting || !self.roomy)) || step.predict.is_some() {
+            View::Code
+        } else {
+            step.view
+        }
     }
 
     pub(super) fn begin_visit(&mut self) {
@@ -36,6 +40,8 @@ impl App {
             selected,
             view: self.first_view(),
             clock: step.clock,
+            // A step is about the original, until the learner asks for their copy or saves it.
+            original: !self.in_exercise(),
             ..Visit::default()
         };
         self.beat = Beat::Intro;
@@ -129,8 +135,14 @@ impl App {
     pub(super) fn toggle_exercise(&mut self) {
         let taught = self.lesson().taught();
         match self.in_exercise() {
-            true => self.go_to(self.lesson_index, taught - 1),
-            false if taught < self.lesson().steps.len() => self.go_to(self.lesson_index, taught),
+            true => {
+                let came_from = self.came_from.take().filter(|(lesson, _)| *lesson == self.lesson_index);
+                self.go_to(self.lesson_index, came_from.map_or(taught - 1, |(_, step)| step));
+            }
+            false if taught < self.lesson().steps.len() => {
+                self.came_from = Some((self.lesson_index, self.step_index));
+                self.go_to(self.lesson_index, taught);
+            }
             false => self.tell("This lesson has no exercise."),
         }
     }

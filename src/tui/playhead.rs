@@ -40,6 +40,13 @@ impl Playhead {
         self.zoom = if closer { (self.zoom + 1).min(MOST_ZOOM) } else { self.zoom.saturating_sub(1) };
     }
 
+    /// Moves the cursor, unless zooming has already chosen a place.
+    pub fn aim(&mut self, time: f64, sm: usize) {
+        if self.zoom == 0 {
+            (self.time, self.centre, self.sm) = (time, time, sm);
+        }
+    }
+
     /// Moves by a 64th of the window.
     pub fn nudge(&mut self, later: bool) {
         let (from, to) = self.window();

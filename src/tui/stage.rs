@@ -48,7 +48,8 @@ impl App {
     pub fn pinned_job(&self) -> Option<Job> {
         let job = self.job();
         let automatic = || if job.edited { Some(self.original_job()) } else { self.baseline() };
-        self.visit.pinned.clone().or_else(automatic).filter(|pinned| *pinned != job)
+        let comparable = |pinned: &Job| pinned.variant.workload == job.variant.workload;
+        self.visit.pinned.clone().filter(comparable).or_else(automatic).filter(|pinned| *pinned != job)
     }
 
     pub fn compared_jobs(&self) -> Vec<Job> {
@@ -86,12 +87,14 @@ impl App {
         }
     }
 
-    /// Why this card cannot run the present variant, whose recording is shown instead.
+    /// Why this card cannot run the present variant or its baseline, so that recordings are shown.
     pub fn stand_in_reason(&self) -> Option<&Failure> {
-        let job = self.job();
-        let failure = self.runs.get(&job, Supply::Worker)?.failure.as_ref()?;
-        let replaceable = matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler) && !job.edited;
-        (replaceable && self.recordings.holds(&job.setting())).then_some(failure)
+        let job = Some(self.job()).filter(|job| !job.edited && self.recordings.holds(&job.setting()))?;
+        let mut failures = [job]
+            .into_iter()
+            .chain(self.baseline())
+            .filter_map(|job| self.runs.get(&job, Supply::Worker)?.failure.as_ref());
+        failures.find(|failure| matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler))
     }
 
     /// Everything on stage comes from one card, so that comparisons hold.

@@ -117,7 +117,7 @@ fn read_keys(keyboard: &Keyboard, messages: &Sender<Message>) {
         }
         let message = match event::poll(POLL).and_then(|ready| ready.then(event::read).transpose()) {
             Ok(Some(Event::Key(key))) => Message::Key(key),
-            Ok(Some(Event::Resize(..))) => Message::Redraw,
+            Ok(Some(Event::Resize(width, height))) => Message::Resized(width, height),
             Ok(_) => continue,
             Err(_) => return drop(messages.send(Message::Quit)),
         };

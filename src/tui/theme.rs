@@ -50,7 +50,7 @@ impl Theme {
     }
 
     pub fn accent(&self) -> Style {
-        self.coloured(33, Color::Cyan)
+        self.coloured(33, Color::LightBlue)
     }
 
     pub fn strong(&self) -> Style {
@@ -67,7 +67,7 @@ impl Theme {
     }
 
     pub fn code(&self) -> Style {
-        self.coloured(30, Color::Cyan)
+        self.coloured(30, Color::LightBlue)
     }
 
     pub fn keyword(&self) -> Style {

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::app::App;
 use crate::lesson::step::Pick;
 use crate::model::knob::Knob;
-use crate::model::params::Params;
 
 impl App {
     /// The variant (None), the knobs that the step invites turning, then the rest.
@@ -20,6 +19,7 @@ impl App {
     }
 
     pub(super) fn select(&mut self, forward: bool) {
+        self.visit.picking = true;
         let dials = self.dials();
         let at = dials.iter().position(|dial| *dial == self.visit.selected).unwrap_or(0);
         self.visit.selected = dials[(at + if forward { 1 } else { dials.len() - 1 }) % dials.len()];
@@ -50,10 +50,14 @@ impl App {
         let next = if self.obstacle().is_some() {
             // The nearest value that needs no other knob to move, if there is one.
             let recorded = self.recordings.settings(&job.lesson, &job.variant.name).into_iter();
-            let that_way =
-                recorded.filter(|params| params.get(knob) != value && (params.get(knob) > value) == up);
+            let that_way = recorded.filter(|params| {
+                params.get(knob) != value && (knob.rank(params.get(knob)) > knob.rank(value)) == up
+            });
             let nearest = that_way.min_by_key(|params| {
-                (params.differing_from(&job.params).iter().count(), params.get(knob).abs_diff(value))
+                (
+                    params.differing_from(&job.params).iter().count(),
+                    knob.rank(params.get(knob)).abs_diff(knob.rank(value)),
+                )
             });
             nearest.map(|params| params.get(knob))
         } else {
@@ -100,20 +104,7 @@ impl App {
         if self.obstacle().is_none() || self.recordings.holds(&job.setting()) {
             return;
         }
-        let distance = |params: &Params, knob: Knob| {
-            ((params.get(knob) as f64).ln_1p() - (job.params.get(knob) as f64).ln_1p()).abs()
-        };
-        let cost = |params: &&Params| {
-            let moved: Vec<Knob> = params.differing_from(&job.params).iter().map(|(knob, _)| knob).collect();
-            let missed = turned.map_or(0.0, |knob| distance(params, knob));
-            [missed, moved.len() as f64, moved.iter().map(|&knob| distance(params, knob)).sum()]
-                .map(f64::to_bits)
-        };
-        let Some(nearest) =
-            self.recordings.settings(&job.lesson, &job.variant.name).into_iter().min_by_key(cost)
-        else {
-            return;
-        };
+        let Some(nearest) = self.recordings.nearest(&job, turned) else { return };
         let moved = nearest.differing_from(&job.params);
         self.visit.pick.settings = self.visit.pick.settings.merged(&moved);
         self.tell(format!("That setting is not recorded; the nearest has {}", moved.describe()));

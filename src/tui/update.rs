@@ -9,10 +9,8 @@ use super::keys::{self, Action};
 use super::message::{Effect, Message};
 use crate::lesson::step::View;
 use crate::model::failure::Cause;
-use crate::model::run::Run;
 use crate::model::stats::Clock;
 use crate::protocol::{Event, Request};
-use crate::report::{csv, export, json};
 use crate::toolkit::install;
 
 const LONGEST_TYPED: usize = 40;
@@ -42,6 +40,7 @@ impl App {
                 self.now = now;
                 self.visit.playhead.advance(now);
             }
+            Message::Resized(width, height) => self.roomy = super::draw::has_code_beside(width, height),
             Message::Redraw => {}
             Message::Quit => self.effects.push(Effect::Quit),
         }
@@ -77,7 +76,9 @@ impl App {
     }
 
     fn reconnect(&mut self) {
-        if !matches!(self.link, Link::Recorded(None)) {
+        if matches!(self.link, Link::Recorded(None)) {
+            self.tell("Recordings were asked for. Start again without that option to use a GPU.");
+        } else {
             self.link = Link::Connecting;
             self.effects.push(Effect::Reconnect);
         }
@@ -97,8 +98,10 @@ impl App {
             (None, overlay) => self.overlay = overlay,
             (Some(action), Some(Overlay::Glossary { selected })) => self.in_glossary(action, selected),
             (Some(_), Some(Overlay::Help | Overlay::Command)) => self.close_overlay(),
-            (Some(Action::Help), _) => self.overlay = Some(Overlay::Help),
-            (Some(Action::Glossary), _) => self.overlay = Some(Overlay::Glossary { selected: 0 }),
+            (Some(Action::Help), menu) => (self.overlay, self.covered) = (Some(Overlay::Help), menu),
+            (Some(Action::Glossary), menu) => {
+                (self.overlay, self.covered) = (Some(Overlay::Glossary { selected: 0 }), menu)
+            }
             (Some(action @ (Action::Install | Action::Reconnect)), overlay) => {
                 self.overlay = overlay;
                 self.in_step(action);
@@ -111,11 +114,8 @@ impl App {
         }
     }
 
-    /// Before any step has been opened, what lies beneath is the menu.
     fn close_overlay(&mut self) {
-        if self.began.is_none() {
-            self.open_menu();
-        }
+        self.overlay = self.covered.take();
     }
 
     fn in_glossary(&mut self, action: Action, selected: usize) {
@@ -133,6 +133,8 @@ impl App {
     fn type_into(&mut self, mut input: Input, key: KeyEvent) {
         match key.code {
             KeyCode::Esc => return,
+            KeyCode::PageDown => return self.next_beat(),
+            KeyCode::PageUp => return self.previous_beat(),
             KeyCode::Enter if input.value().trim().is_empty() => return,
             KeyCode::Enter => match self.accept(input.value()) {
                 Ok(()) => return,
@@ -159,26 +161,52 @@ impl App {
             Action::FullScreen => self.visit.full_screen ^= true,
             Action::ScrollUp => self.scroll(-3),
             Action::ScrollDown => self.scroll(3),
-            Action::Hint => self.visit.hints += 1,
-            Action::Edit => self.effects.push(Effect::Edit(self.original_job())),
+            Action::Hint if self.step().challenge.is_some() => self.visit.hints += 1,
+            Action::Hint => self.tell("Only challenges and exercises have hints."),
+            Action::Edit => {
+                self.visit.original = false;
+                self.effects.push(Effect::Edit(self.original_job()));
+            }
             Action::Original if self.edit().is_some() => self.visit.original ^= true,
             Action::Original => self.tell("This is the original: you have not edited it."),
             Action::Install => self.install(),
             Action::Reconnect => self.reconnect(),
             Action::Digit(number) if self.is_asking() => self.answer(number.into()),
-            // A clicker that sends arrows still works wherever there is nothing to turn.
-            Action::Right | Action::Down | Action::Enter if !self.shows_knobs() && !self.is_asking() => {
-                self.next_beat()
-            }
-            Action::Left | Action::Up if !self.shows_knobs() && !self.is_asking() => self.previous_beat(),
+            // Some clickers send arrows.
+            Action::Right if self.arrows_navigate() => self.next_beat(),
+            Action::Left if self.arrows_navigate() => self.previous_beat(),
             _ if self.is_asking() => self.tell("Predict first: press a number, or space to skip."),
             _ if self.shows_knobs() => self.on_stage(action),
             _ => {}
         }
     }
 
+    pub fn arrows_navigate(&self) -> bool {
+        let at_the_knobs = self.shows_knobs() && (self.visit.picking || self.visit.playhead.inspecting);
+        if self.presenting { !at_the_knobs } else { self.step().view == View::Text }
+    }
+
+    /// Starts the cursor on a theft, a child or the like, where there is one.
+    fn aim_cursor(&mut self) {
+        let Some((run, trace)) = self.run().and_then(|run| Some((run, run.trace.as_ref()?))) else { return };
+        let Some(span) =
+            trace.spans.iter().max_by_key(|span| (span.victim.is_some(), span.phase, span.length_ns()))
+        else {
+            return;
+        };
+        let pinned_ns =
+            self.pinned_run().and_then(|pinned| pinned.trace.as_ref()).map_or(0, |pinned| pinned.end_ns);
+        let middle =
+            f64::from(span.start_ns.midpoint(span.end_ns)) / f64::from(trace.end_ns.max(pinned_ns).max(1));
+        let sm = trace.sm_numbers(run.device.sms).partition_point(|&number| number < span.sm);
+        self.visit.playhead.aim(middle, sm);
+    }
+
     /// The actions that need the results to be showing.
     fn on_stage(&mut self, action: Action) {
+        if action == Action::Inspect && !self.visit.playhead.inspecting {
+            self.aim_cursor();
+        }
         let (sms, now) = (self.run().map_or(1, |run| run.device.sms.max(1)) as usize, self.now);
         let playhead = &mut self.visit.playhead;
         match action {
@@ -286,34 +314,6 @@ impl App {
             let device = if let Link::Live(station) = &self.link { Some(&station.device) } else { None };
             self.effects.push(Effect::Install { major: install::major_for(device) });
             self.installing = Some("starting".into());
-        }
-    }
-
-    fn save(&mut self, action: Action) {
-        let (what, jobs) = match self.visit.view {
-            View::Sweep if action != Action::Export => ("sweep".into(), self.sweep_lines().concat()),
-            View::Compare if action != Action::Export => ("compare".into(), self.compared_jobs()),
-            _ => {
-                (self.visit.pick.variant.clone(), [self.job()].into_iter().chain(self.pinned_job()).collect())
-            }
-        };
-        let runs: Vec<&Run> = jobs.iter().filter_map(|job| self.run_of(job)).collect();
-        let with_trace = self.visit.view != View::Sweep && self.visit.view != View::Compare;
-        let (extension, text) = match action {
-            Action::Export => ("cu", export::export(&self.job())),
-            _ if self.runs.is_busy() && !self.visit.continuous => {
-                return self.tell("Still running: save when it has finished.");
-            }
-            Action::SaveCsv => ("csv", csv::table(&runs)),
-            _ => ("json", Ok(runs.iter().map(|run| format!("{}\n", json::run(run, with_trace))).collect())),
-        };
-        match text {
-            Ok(text) => self.effects.push(Effect::Save {
-                stem: format!("{}-{what}", self.lesson().name),
-                extension,
-                text,
-            }),
-            Err(error) => self.tell(format!("{error:#}")),
         }
     }
 }

@@ -102,7 +102,7 @@ impl Session {
             self.link.status("compiling");
             let image = self.builder.build(&job.unit())?;
             if let Some(error) = &image.build.link_error {
-                let reason = format!("the link failed: {}", error.lines().next().unwrap_or_default());
+                let reason = error.lines().next().unwrap_or_default().to_string();
                 self.link.report(Update::Built(image.build.clone()));
                 self.link.report(Update::Verdict(Verdict::new(false, 0.0, f64::NAN, reason).for_job(job)));
                 return Ok(None);

@@ -102,6 +102,10 @@ fn a_closed_terminal_ends_the_process_even_without_a_hangup_signal() {
 fn without_a_terminal_it_says_what_to_run() {
     let sandbox = Sandbox::new("absent");
     sandbox.run("").expect(2, &["needs a terminal", "cuda-lessons run"]);
+    sandbox.run("--n 5 run atomics --recorded").expect(2, &["go after the command"]);
+    sandbox
+        .run("run atomics --recorded --variant tuned --threads 96")
+        .expect(3, &["the nearest has threads=64"]);
     sandbox.run("atomic").expect(2, &["unknown lesson", "atomics, two-stage"]);
     sandbox.run("atomics --step 12").expect(2, &["steps 1 to 11"]);
 }

@@ -76,12 +76,17 @@ impl Painter<'_> {
             Some(Overlay::Typing(_)) => return vec![named(Enter, "run it"), named(Escape, "leave it")],
             Some(Overlay::Help | Overlay::Command) => return vec![named(Escape, "close")],
             None if app.is_asking() => vec![
-                named(Digit(1), "answer"),
+                (
+                    ["1-2", "1-3", "1-4"]
+                        [app.step().predict.as_ref().map_or(0, |asked| asked.choices.len() - 2)],
+                    "answer",
+                ),
                 named(Next, "skip"),
                 named(Back, "back"),
                 named(Glossary, "glossary"),
             ],
             None if !app.shows_knobs() => usual(&[Next, Back, Menu]),
+            None if app.arrows_navigate() => usual(&[Next, Back, Up, NextView, SlowMotion, Menu]),
             None if app.visit.playhead.inspecting => {
                 vec![named(Left, "time"), named(Up, "SM"), named(ZoomIn, "zoom"), named(Escape, "leave")]
             }
@@ -131,9 +136,11 @@ impl Painter<'_> {
         let key = |(label, brief): (&str, &str)| {
             [span(label, theme.accent()), span(format!(" {brief}  "), theme.faint())]
         };
+        let typing = matches!(app.overlay, Some(Overlay::Typing(_)));
         let always = [Action::Help, Action::Quit]
             .map(keys::binding)
             .into_iter()
+            .filter(|_| !typing)
             .flat_map(|binding| key((binding.label, binding.brief)));
         let mut end = Line::from_iter(always.chain(pace.clone()));
         if let (None, Some(last)) = (pace, end.spans.last_mut()) {

@@ -30,7 +30,7 @@ use super::app::{App, Beat, Overlay};
 use super::theme::Theme;
 use crate::lesson::step::View;
 
-pub const SMALLEST: (u16, u16) = (60, 18);
+pub const SMALLEST: (u16, u16) = (72, 22);
 /// From here on, prose and code sit beside the picture.
 const WIDE: u16 = 120;
 /// From here on, a second view fits under the first.
@@ -42,6 +42,11 @@ const COMFORTABLE_WIDTH: u16 = 84;
 struct Painter<'a> {
     app: &'a App,
     theme: &'a Theme,
+}
+
+/// Whether `wide` has room for a kernel under any step's prose.
+pub fn has_code_beside(width: u16, height: u16) -> bool {
+    width >= 190 && height >= 30
 }
 
 /// How far the present view can scroll from where it opens.
@@ -89,7 +94,7 @@ impl Painter<'_> {
             Some(Overlay::Command) => self.command(body, buffer),
             _ if app.step().view == View::Text => self.prose_alone(body, buffer),
             _ if app.presenting => self.presented(body, buffer),
-            _ if app.visit.full_screen => self.stage(body, buffer, app.visit.view, None),
+            _ if app.visit.full_screen && !app.is_asking() => self.stage(body, buffer, app.visit.view, None),
             _ if area.width + 2 >= WIDE => self.wide(body, buffer),
             _ => self.narrow(body, buffer),
         }
@@ -143,12 +148,6 @@ impl Painter<'_> {
 
         let view = self.app.visit.view;
         let code_beside = rest.height >= 8 && rest.width >= 74 && !self.app.is_asking();
-        // With the code already beside it, the first beat can show the run at once.
-        let view = if code_beside && view == View::Code && self.app.beat == Beat::Intro {
-            self.app.step().view
-        } else {
-            view
-        };
         if code_beside && view != View::Code {
             self.panel(View::Code, false, rest, buffer);
         }

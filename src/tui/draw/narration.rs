@@ -124,14 +124,14 @@ impl Painter<'_> {
                 ]
                 .concat();
             }
-            let unexplained =
-                scene.is_some_and(|scene| scene.now.failure.is_some() && !step.expects_no_result());
+            let unexplained = scene.is_some_and(|scene| {
+                (scene.now.failure.is_some() && !step.expects_no_result())
+                    || scene.pinned.is_some_and(|pinned| pinned.failure.is_some())
+            });
             if unexplained {
                 return [
                     self.prose(&step.before, scene, theme.faint(), width),
-                    vec![note(
-                        "This run gave no result, so there is nothing to explain; the reason is below.",
-                    )],
+                    vec![note("A run below gave no result, so there is nothing to explain. r tries again.")],
                 ]
                 .concat();
             }
@@ -213,10 +213,10 @@ impl Painter<'_> {
             [span(format!("  {sign}\u{a0}"), self.theme.tone(tone)), plain(text.replace(' ', "\u{a0}"))]
         };
         let mut spans = vec![span("Goal", self.theme.figure())];
-        spans.extend(mark(
-            scene.filter(|scene| scene.now.has_ended()).map(|scene| scene.now.passed()),
-            "valid".into(),
-        ));
+        let not_run =
+            scene.and_then(|scene| scene.now.failure.as_ref()).is_some_and(|failure| failure.cause.is_skip());
+        let valid = scene.filter(|scene| scene.now.has_ended() && !not_run).map(|scene| scene.now.passed());
+        spans.extend(mark(valid, if not_run { "valid (not run)" } else { "valid" }.into()));
         for goal in &challenge.goal {
             let met = scene.and_then(|scene| goal.holds(scene));
             let value = scene.and_then(|scene| scene.fact(&goal.fact)).filter(|_| met == Some(false));

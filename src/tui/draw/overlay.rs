@@ -74,6 +74,9 @@ impl Painter<'_> {
         let mut lines =
             wrap_plain(&self.app.command(), self.theme.strong(), area.width.min(COMFORTABLE_WIDTH) - 4);
         lines.insert(0, Line::default());
+        lines.extend(
+            self.app.visit.pinned.iter().map(|_| self.caption("It does not include your pinned run.")),
+        );
         let inner = self.dialog("To open this screen, type", lines.len() as u16 + 1, area, buffer);
         put(buffer, inner, &lines);
     }

@@ -46,6 +46,7 @@ impl Painter<'_> {
             return Line::from(vec![lead, span(format!("  {state}"), theme.faint())]);
         };
         let versus = against
+            .filter(|_| run.passed())
             .and_then(|other| other.summary(clock))
             .map(|other| span(format!("  {}", summary.versus(&other)), theme.figure()));
         let parts = [
@@ -86,6 +87,9 @@ impl Painter<'_> {
             app.edit()
                 .and_then(|edit| edit.as_ref().err())
                 .map(|error| format!("Your copy is not in use: {error}")),
+            app.edit()
+                .filter(|edit| edit.is_ok() && !job.edited)
+                .map(|_| "You have an edited copy; o runs it.".into()),
             app.stand_in_reason().map(|failure| format!("Recorded, because {failure}")),
             run.filter(|run| run.origin == Origin::Stale).map(|_| words::STALE_WARNING.into()),
             run.filter(|run| run.is_noisy()).map(|_| format!("Warning: {}", words::NOISE_WARNING)),

@@ -100,7 +100,9 @@ impl Painter<'_> {
         let (job, pinned, theme) = (self.app.job(), self.app.pinned_job(), self.theme);
         let mut spans = vec![span(format!("● {}  ", name_beside(&job, pinned.as_ref())), theme.accent())];
         spans.extend(
-            pinned.map(|pinned| span(format!("○ {}  ", name_beside(&pinned, Some(&job))), theme.caution())),
+            pinned
+                .filter(|pinned| pinned.params.given(knob).is_some())
+                .map(|pinned| span(format!("○ {}  ", name_beside(&pinned, Some(&job))), theme.caution())),
         );
         let note = match (values, missing) {
             (1, _) => "; only one value is recorded".into(),

@@ -1,0 +1,47 @@
+//! Turning what is on screen into a file.
+
+use super::app::App;
+use super::keys::Action;
+use super::message::Effect;
+use crate::lesson::step::View;
+use crate::model::failure::Cause;
+use crate::model::run::Run;
+use crate::report::{csv, export, json};
+
+impl App {
+    pub(super) fn save(&mut self, action: Action) {
+        let (what, jobs) = match self.visit.view {
+            View::Sweep if action != Action::Export => ("sweep".into(), self.sweep_lines().concat()),
+            View::Compare if action != Action::Export => ("compare".into(), self.compared_jobs()),
+            _ => {
+                (self.visit.pick.variant.clone(), [self.job()].into_iter().chain(self.pinned_job()).collect())
+            }
+        };
+        let happened = |run: &&Run| {
+            run.failure
+                .as_ref()
+                .is_none_or(|failure| !matches!(failure.cause, Cause::Cancelled | Cause::NoGpu))
+        };
+        let runs: Vec<&Run> = jobs.iter().filter_map(|job| self.run_of(job)).filter(happened).collect();
+        let with_trace = self.visit.view != View::Sweep && self.visit.view != View::Compare;
+        let (extension, text) = match action {
+            Action::Export => ("cu", export::export(&self.job())),
+            _ if self.runs.is_busy() && !self.visit.continuous => {
+                return self.tell("Still running: save when it has finished.");
+            }
+            _ if runs.is_empty() => {
+                return self.tell("Nothing here has been run, so there is nothing to save.");
+            }
+            Action::SaveCsv => ("csv", csv::table(&runs)),
+            _ => ("json", Ok(runs.iter().map(|run| format!("{}\n", json::run(run, with_trace))).collect())),
+        };
+        match text {
+            Ok(text) => self.effects.push(Effect::Save {
+                stem: format!("{}-{what}", self.lesson().name),
+                extension,
+                text,
+            }),
+            Err(error) => self.tell(format!("{error:#}")),
+        }
+    }
+}
