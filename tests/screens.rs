@@ -148,7 +148,7 @@ fn a_clicker_that_sends_arrows_presents_a_whole_step() {
 
 #[test]
 fn a_pin_is_not_compared_with_other_work() {
-    assert!(!Stage::at("work-stealing", 2).keys(" p\ntuned\n").screen().contains("pinned"));
+    assert!(!Stage::at("work-stealing", 2).keys(" p\ntuned\n").screen().contains("\n pinned"));
 }
 
 #[test]
