@@ -93,7 +93,7 @@ impl Theme {
     /// Its colour, duller where `full` is false, and the character that says the same without colour.
     pub fn ink(&self, ink: Ink, full: bool) -> (Style, char) {
         let (bright, dull, basic, mark) = match ink {
-            Ink::Phase(Phase::Working) => (33, 67, Color::Blue, '█'),
+            Ink::Phase(Phase::Working) => (33, 67, Color::LightBlue, '█'),
             Ink::EvenWave => (37, 66, Color::Cyan, '/'),
             Ink::Phase(Phase::Waiting) => (172, 137, Color::Yellow, '~'),
             Ink::Phase(Phase::Atomic) => (167, 131, Color::Red, '+'),
@@ -107,6 +107,11 @@ impl Theme {
             self.coloured(if full { bright } else { dull }, basic),
             if mark == '█' && !full { '▒' } else { mark },
         )
+    }
+
+    /// A dark character on a patch of colour, which reads on any background.
+    pub fn marked(&self, colour: Color) -> Style {
+        self.coloured(236, Color::Black).bg(colour)
     }
 
     /// The last pass over a frame.

@@ -63,7 +63,7 @@ impl<'a> Painter<'a> {
             Some(Run { failure: None, verdict: Some(verdict), .. }) if verdict.passed => {
                 "nothing was logged to show here".into()
             }
-            Some(_) => "nothing ran to its end, so there is nothing to show".into(),
+            Some(_) => "no blocks to show; the reason is below".into(),
             None => "waiting…".into(),
         };
         let x = usize::from(area.width).saturating_sub(why.chars().count()) / 2;

@@ -165,10 +165,11 @@ impl Painter<'_> {
         match (upper, lower) {
             (None, None) => cell.set_char('·').set_style(self.theme.faint()),
             (Some(pixel), _) if !self.theme.has_pixels() => {
-                cell.set_char(look(pixel).1).set_style(look(pixel).0)
+                let swatch = self.swatch(pixel.ink, pixel.is_full());
+                cell.set_symbol(&swatch.content).set_style(swatch.style)
             }
             (Some(upper), Some(lower)) if upper.ink == lower.ink && !is_work(upper) && marked => {
-                cell.set_char(look(upper).1).set_fg(Color::Indexed(236)).set_bg(colour(upper))
+                cell.set_char(look(upper).1).set_style(self.theme.marked(colour(upper)))
             }
             (Some(upper), Some(lower)) if colour(upper) == colour(lower) => {
                 cell.set_char('█').set_fg(colour(upper))
@@ -182,11 +183,9 @@ impl Painter<'_> {
     pub(super) fn swatch(self, ink: Ink, full: bool) -> Span<'static> {
         let (style, mark) = self.theme.ink(ink, full);
         match style.fg {
-            _ if !self.theme.has_pixels() => span(mark, style),
-            Some(colour) if ink != Ink::Phase(Phase::Working) => {
-                span(mark, Style::new().fg(Color::Indexed(236)).bg(colour))
-            }
-            _ => span('█', style),
+            Some(colour) if ink != Ink::Phase(Phase::Working) => span(mark, self.theme.marked(colour)),
+            _ if self.theme.has_pixels() => span('█', style),
+            _ => span(mark, style),
         }
     }
 
@@ -207,7 +206,10 @@ impl Painter<'_> {
             inks.iter().map(|&ink| vec![self.swatch(ink, true), span(format!(" {}", ink.label()), faint)]),
         );
         entries.push(vec![span("· idle", faint)]);
-        entries.extend(inks.first().map(|&ink| vec![self.swatch(ink, false), span(" few SMs busy", faint)]));
+        // Without pixels, only plain work has a second look.
+        let dulled =
+            inks.first().filter(|&&ink| self.theme.has_pixels() || ink == Ink::Phase(Phase::Working));
+        entries.extend(dulled.map(|&ink| vec![self.swatch(ink, false), span(" partly busy", faint)]));
         let mut kept: Vec<Vec<Span>> = Vec::new();
         for entry in entries {
             if kept.iter().flatten().chain(&entry).map(Span::width).sum::<usize>() + 2 * kept.len()
