@@ -25,7 +25,10 @@ fn build_everything(major: u32, target: Option<u32>, settings: &str) {
     jobs(settings).par_iter().filter(|job| job.variant.needs <= target).for_each(|job| {
         let (name, unit) = (job.setting().describe(), job.unit());
         let image = compiler.build(&unit, target).unwrap_or_else(|failure| panic!("{name}: {failure}"));
-        assert_eq!(image.build.warnings, "", "{name}");
+        // CUB 2.8 warns about its own deprecations.
+        let theirs = compiler.installation.root.to_string_lossy();
+        let mut warnings = image.build.warnings.lines().filter(|line| line.contains("): warning"));
+        assert_eq!(warnings.find(|line| !line.starts_with(&*theirs)), None, "{name}");
         match unit.linking {
             Linking::WithoutRuntime => {
                 assert!(image.build.link_error.unwrap().contains("Undefined reference"), "{name}")
