@@ -90,7 +90,7 @@ impl Knob {
             Self::Depth => (Counting(0, 5), 4, "how many times a tile may be split"),
             Self::Tiles => (Doubling(0, 1 << 20), 65_536, "pieces of work"),
             Self::Cost => (Words(&["even", "clustered", "rare"]), 1, "1% of tiles cost 64 times more: together, or scattered"),
-            Self::Chunk => (Doubling(1, 65_536), 2, "tiles taken per visit to the queue"),
+            Self::Chunk => (Doubling(1, 65_536), 1, "tiles taken per visit to the queue"),
             Self::Prologue => (Doubling(0, 4096), 0, "steps of set-up that each block pays once"),
             Self::Work => (Doubling(1, 1024), 192, "steps in an ordinary tile"),
             Self::Cluster => (PowerOfTwo(1, 8), 1, "blocks that start, and steal, together"),
