@@ -10,6 +10,7 @@ use crate::model::job::Job;
 use crate::model::knob::Knob;
 use crate::model::run::Run;
 use crate::model::stats::Sampling;
+use crate::model::trace::Trace;
 use crate::model::variant::{Recipe, Workload};
 use crate::protocol::Task;
 
@@ -120,6 +121,20 @@ impl App {
 
     pub fn pinned_run(&self) -> Option<&Run> {
         self.run_of(&self.pinned_job()?)
+    }
+
+    /// The runs that have a trace, labelled: the pinned one, then the present one.
+    pub fn traced<'a>(&'a self) -> Vec<(&'static str, &'a Run, &'a Trace)> {
+        let with_trace = |label, run: Option<&'a Run>| {
+            Some((label, run?, run?.trace.as_deref().filter(|trace| !trace.spans.is_empty())?))
+        };
+        let now = with_trace("now", self.run()).or_else(|| with_trace("old", self.visit.ghost.as_ref()));
+        now.iter().flat_map(|&now| with_trace("pinned", self.pinned_run()).into_iter().chain([now])).collect()
+    }
+
+    /// The length of the time axis, which the pinned run shares.
+    pub fn whole_ns(&self) -> f64 {
+        f64::from(self.traced().iter().map(|(_, _, trace)| trace.end_ns).max().unwrap_or(0).max(1))
     }
 
     /// What should run, most wanted first.

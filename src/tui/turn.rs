@@ -6,6 +6,12 @@ use super::app::App;
 use crate::lesson::step::Pick;
 use crate::model::knob::Knob;
 
+/// The item after or before `current`, going round at the ends.
+pub(super) fn cycled<T: Copy + PartialEq>(items: &[T], current: T, forward: bool) -> T {
+    let at = items.iter().position(|item| *item == current).unwrap_or(0);
+    items[(at + if forward { 1 } else { items.len() - 1 }) % items.len()]
+}
+
 impl App {
     /// The variant (None), the knobs that the step invites turning, then the rest.
     pub fn dials(&self) -> Vec<Option<Knob>> {
@@ -20,9 +26,7 @@ impl App {
 
     pub(super) fn select(&mut self, forward: bool) {
         self.visit.picking = true;
-        let dials = self.dials();
-        let at = dials.iter().position(|dial| *dial == self.visit.selected).unwrap_or(0);
-        self.visit.selected = dials[(at + if forward { 1 } else { dials.len() - 1 }) % dials.len()];
+        self.visit.selected = cycled(&self.dials(), self.visit.selected, forward);
         self.tell(match self.visit.selected {
             Some(knob) => format!("{knob}: {}", knob.about()),
             None => self.about_variant(),
@@ -35,15 +39,13 @@ impl App {
 
     pub(super) fn turn(&mut self, up: bool) {
         let Some(knob) = self.visit.selected else {
-            let entries = &self.lesson().entries;
-            let at =
-                entries.iter().position(|entry| entry.variant.name == self.visit.pick.variant).unwrap_or(0);
-            let order = (1..=entries.len())
-                .map(|by| &entries[(if up { at + by } else { at + entries.len() - by }) % entries.len()]);
-            let mut offered = order.filter(|entry| !entry.is_exercise() || self.in_exercise());
-            let variant =
-                offered.next().map_or(self.visit.pick.variant.clone(), |entry| entry.variant.name.clone());
-            return self.choose(Pick::of(&variant, &self.visit.pick.settings), None);
+            let Pick { variant: current, settings } = &self.visit.pick;
+            let offered =
+                self.lesson().entries.iter().filter(|entry| {
+                    !entry.is_exercise() || self.in_exercise() || entry.variant.name == *current
+                });
+            let names: Vec<&str> = offered.map(|entry| entry.variant.name.as_str()).collect();
+            return self.choose(Pick::of(cycled(&names, current, up), settings), None);
         };
         let job = self.original_job();
         let value = job.params.get(knob);

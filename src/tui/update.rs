@@ -7,6 +7,7 @@ use tui_input::backend::crossterm::EventHandler;
 use super::app::{App, Beat, Link, Overlay};
 use super::keys::{self, Action};
 use super::message::{Effect, Message};
+use super::turn::cycled;
 use crate::lesson::step::View;
 use crate::model::failure::Cause;
 use crate::model::stats::Clock;
@@ -194,10 +195,7 @@ impl App {
         else {
             return;
         };
-        let pinned_ns =
-            self.pinned_run().and_then(|pinned| pinned.trace.as_ref()).map_or(0, |pinned| pinned.end_ns);
-        let middle =
-            f64::from(span.start_ns.midpoint(span.end_ns)) / f64::from(trace.end_ns.max(pinned_ns).max(1));
+        let middle = f64::from(span.start_ns.midpoint(span.end_ns)) / self.whole_ns();
         let sm = trace.sm_numbers(run.device.sms).partition_point(|&number| number < span.sm);
         self.visit.playhead.aim(middle, sm);
     }
@@ -275,9 +273,7 @@ impl App {
     }
 
     fn cycle_view(&mut self, forward: bool) {
-        let views = self.views();
-        let at = views.iter().position(|view| *view == self.visit.view).unwrap_or(0);
-        self.visit.view = views[(at + if forward { 1 } else { views.len() - 1 }) % views.len()];
+        self.visit.view = cycled(&self.views(), self.visit.view, forward);
         (self.visit.scroll, self.visit.playhead.inspecting) =
             (0, self.visit.playhead.inspecting && self.visit.view == View::Grid);
     }

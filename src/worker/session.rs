@@ -20,7 +20,7 @@ use crate::model::data::Dataset;
 use crate::model::device::Device;
 use crate::model::facts;
 use crate::model::failure::{Cause, Failure, Outcome};
-use crate::model::job::{Job, Unit};
+use crate::model::job::Job;
 use crate::model::knob::{AUTO, Knob};
 use crate::model::params::Dtype;
 use crate::model::plan::{self, Plan};
@@ -67,14 +67,11 @@ impl Session {
         let Some(module) = self.module(job)? else { return Ok(()) };
         let instruments = self.instruments()?;
 
-        let kept = self.inputs.take().filter(|inputs| inputs.key == job.input_key());
-        let planned = self.plan(job, &module, kept.as_ref()).and_then(|planned| {
-            self.link.report(Update::Planned(planned.0.launches.clone()));
-            self.refuse_if_slow(job, &module, &instruments.stopwatch)?;
-            Ok(planned)
-        });
-        self.inputs = kept;
-        let (plan, kernels) = planned?;
+        // Another job's inputs go first, so that their memory counts as free.
+        self.inputs.take_if(|inputs| inputs.key != job.input_key());
+        let (plan, kernels) = self.plan(job, &module, self.inputs.as_ref())?;
+        self.link.report(Update::Planned(plan.launches.clone()));
+        self.refuse_if_slow(job, &module, &instruments.stopwatch)?;
         let mut inputs = match self.inputs.take() {
             Some(inputs) => inputs,
             None => Inputs::new(self.gpu, &self.link, job)?,
@@ -117,15 +114,12 @@ impl Session {
         Ok(Some(module.clone()))
     }
 
-    fn load(&self, unit: &Unit) -> Outcome<Rc<Module>> {
-        Module::load(self.gpu, &self.builder.build(unit)?.cubin)
-    }
-
     fn instruments(&mut self) -> Outcome<Rc<Instruments>> {
         if let Some(instruments) = &self.instruments {
             return Ok(instruments.clone());
         }
-        let stopwatch = Stopwatch::new(self.gpu, &self.device, &self.load(&harness())?)?;
+        let module = Module::load(self.gpu, &self.builder.build(&harness())?.cubin)?;
+        let stopwatch = Stopwatch::new(self.gpu, &self.device, &module)?;
         let instruments = Instruments { stopwatch, tracer: Tracer::new(self.gpu, self.device.sms)? };
         Ok(self.instruments.insert(Rc::new(instruments)).clone())
     }
@@ -182,6 +176,7 @@ impl Session {
             | (_, Err(Failure { cause: Cause::Refused, .. })) => return Ok(()),
             (small, large) => (small?, large?),
         };
+        // The remaining 63/64 is 84 times the step from 1/256 to 1/64.
         let estimate = large + (large - small) * 84.0;
         if estimate <= LONGEST_LAUNCH_US {
             return Ok(());

@@ -17,7 +17,7 @@ use crate::report::chart::busy_shares;
 
 impl Painter<'_> {
     pub(super) fn balance(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let lanes = self.traced();
+        let lanes = self.app.traced();
         let Some(&(_, _, now)) = lanes.last() else { return self.nothing_yet(area, buffer) };
         let area = area.inner(Margin::new(1, 0));
         let thefts = self.thefts(now, area.width, usize::from(area.height / 4));
@@ -42,8 +42,8 @@ impl Painter<'_> {
     }
 
     fn loads(self, run: &Run, trace: &Trace, area: Rect, buffer: &mut Buffer) {
-        let busy = busy_shares(run, trace, self.whole_ns());
-        let (rows, ended) = (f64::from(area.height), f64::from(trace.end_ns) / self.whole_ns());
+        let busy = busy_shares(run, trace, self.app.whole_ns());
+        let (rows, ended) = (f64::from(area.height), f64::from(trace.end_ns) / self.app.whole_ns());
         for x in 0..area.width.into() {
             let sms = &busy[fold(x, area.width.into(), busy.len())];
             let height = rows * sms.iter().sum::<f64>() / sms.len().max(1) as f64;

@@ -49,7 +49,7 @@ impl Painter<'_> {
     }
 
     pub(super) fn grid(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let traced = self.traced().pop();
+        let traced = self.app.traced().pop();
         let planned = traced.map(|(_, run, _)| run).or(self.app.run()).filter(|run| !run.launches.is_empty());
         let Some(run) = planned else { return self.nothing_yet(area, buffer) };
         let area = area.inner(Margin::new(1, 0));
@@ -71,7 +71,7 @@ impl Painter<'_> {
 
         let playhead = &self.app.visit.playhead;
         let chosen = playhead.inspecting || playhead.is_playing();
-        let ns = if chosen { playhead.time * self.whole_ns() } else { busiest_moment(trace) };
+        let ns = if chosen { playhead.time * self.app.whole_ns() } else { busiest_moment(trace) };
         let unit = self.map(run, trace, ns, main.facts.blocks_per_sm.clamp(1, 64) as usize, map, buffer);
         if playhead.inspecting {
             return self.inspection(run, trace, area.width);

@@ -9,12 +9,11 @@ use super::Painter;
 use super::text::{self, plain, span};
 use crate::lesson::step::View;
 use crate::model::run::Run;
-use crate::model::trace::Trace;
 
 /// A view draws itself, and returns a caption for the frame's lower edge.
 pub type Caption = Line<'static>;
 
-impl<'a> Painter<'a> {
+impl Painter<'_> {
     fn tabs(self, current: View, with_others: bool, width: u16) -> Line<'static> {
         let tab = |view: View| match view == current {
             true if with_others => span(format!(" {view} "), self.theme.selected()),
@@ -76,17 +75,5 @@ impl<'a> Painter<'a> {
             self.theme.faint(),
         );
         Caption::default()
-    }
-
-    /// The runs that have a trace, labelled: the pinned one, then the present one.
-    pub(super) fn traced(self) -> Vec<(&'static str, &'a Run, &'a Trace)> {
-        let with_trace = |label, run: Option<&'a Run>| {
-            Some((label, run?, run?.trace.as_deref().filter(|trace| !trace.spans.is_empty())?))
-        };
-        let now =
-            with_trace("now", self.app.run()).or_else(|| with_trace("old", self.app.visit.ghost.as_ref()));
-        now.iter()
-            .flat_map(|&now| with_trace("pinned", self.app.pinned_run()).into_iter().chain([now]))
-            .collect()
     }
 }

@@ -37,11 +37,6 @@ pub fn nanoseconds(ns: impl Into<f64>) -> String {
 }
 
 impl Painter<'_> {
-    /// The length of the time axis, which the pinned run shares.
-    pub(super) fn whole_ns(self) -> f64 {
-        f64::from(self.traced().iter().map(|(_, _, trace)| trace.end_ns).max().unwrap_or(0).max(1))
-    }
-
     /// Marks round times along one row.
     pub(super) fn time_axis(self, window: Window, area: Rect, buffer: &mut Buffer) {
         for (ns, label) in time_ticks(window.from, window.to, area.width / 14).take(area.width.into()) {
@@ -53,11 +48,11 @@ impl Painter<'_> {
     }
 
     pub(super) fn timeline(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let mut lanes = self.traced();
+        let mut lanes = self.app.traced();
         if lanes.is_empty() || area.height < 2 {
             return self.nothing_yet(area, buffer);
         }
-        let (playhead, whole) = (&self.app.visit.playhead, self.whole_ns());
+        let (playhead, whole) = (&self.app.visit.playhead, self.app.whole_ns());
         let window = Window { from: playhead.window().0 * whole, to: playhead.window().1 * whole };
         lanes.drain(..lanes.len().saturating_sub(usize::from(area.height - 1)));
         let labelled = self.app.pinned_job().is_some();
@@ -142,7 +137,8 @@ impl Painter<'_> {
         let raster = Raster::new(run, area.width.into(), rows, window.from, window.to);
         let playhead = &self.app.visit.playhead;
         let ended = run.trace.as_ref().map_or(0.0, |trace| trace.end_ns.into());
-        let until = if playhead.is_playing() { (playhead.time * self.whole_ns()).min(ended) } else { ended };
+        let until =
+            if playhead.is_playing() { (playhead.time * self.app.whole_ns()).min(ended) } else { ended };
         for x in 0..(window.column(until, area.width).ceil() as u16).min(area.width) {
             for y in 0..area.height {
                 let at = |half: usize| raster.at(x.into(), usize::from(y) * per_cell + half);
@@ -226,7 +222,7 @@ impl Painter<'_> {
     /// What was on the cursor's SM at the cursor's moment.
     pub(super) fn inspection(self, run: &Run, trace: &Trace, width: u16) -> Caption {
         let playhead = &self.app.visit.playhead;
-        let (numbers, ns) = (trace.sm_numbers(run.device.sms), playhead.time * self.whole_ns());
+        let (numbers, ns) = (trace.sm_numbers(run.device.sms), playhead.time * self.app.whole_ns());
         let sm = numbers.get(playhead.sm).copied().unwrap_or(0);
         let here: Vec<_> = trace
             .spans

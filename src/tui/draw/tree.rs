@@ -18,7 +18,7 @@ const LABELS: u16 = 30;
 impl Painter<'_> {
     pub(super) fn tree(self, area: Rect, buffer: &mut Buffer) -> Caption {
         let Some((_, _, trace)) =
-            self.traced().pop().filter(|_| area.height >= 2 && area.width > LABELS + 10)
+            self.app.traced().pop().filter(|_| area.height >= 2 && area.width > LABELS + 10)
         else {
             return self.nothing_yet(area, buffer);
         };
