@@ -78,7 +78,8 @@ class Stopwatch:
     def __init__(self) -> None:
         kernels = ROOT / "kernels"
         module = cp.RawModule(
-            code=(kernels / "harness.cu").read_text(), options=("-std=c++17", f"-I{kernels}")
+            code=(kernels / "instruments/harness.cu").read_text(),
+            options=("-std=c++17", f"-I{kernels}/include/basics"),
         )
         self.gate, self.evict = module.get_function("gate"), module.get_function("evict")
         card = cp.cuda.Device().attributes

@@ -4,11 +4,11 @@ use std::io::{self, BufRead, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::device::Device;
-use crate::model::failure::{Failure, Outcome};
-use crate::model::job::{Job, Unit};
-use crate::model::run::Update;
-use crate::model::stats::Sampling;
+use crate::launch::device::Device;
+use crate::launch::job::{Job, Unit};
+use crate::outcome::failure::{Failure, Outcome};
+use crate::outcome::stats::Sampling;
+use crate::run::Update;
 
 /// Both ends must be the same release.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -51,7 +51,7 @@ pub enum Event {
     Hello {
         version: String,
     },
-    Ready(Station),
+    Ready(Machine),
     Unavailable(Failure),
     Update {
         id: u64,
@@ -65,7 +65,7 @@ pub enum Event {
 
 /// A card, and what there is to build kernels for it with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Station {
+pub struct Machine {
     pub device: Device,
     pub compiler: Outcome<CompilerFacts>,
     /// Kernels come ready-made from a kit.

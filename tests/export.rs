@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
+use cuda_lessons::launch::job::{Job, Linking};
 use cuda_lessons::lesson::Course;
 use cuda_lessons::lesson::step::Pick;
-use cuda_lessons::model::job::{Job, Linking};
 use cuda_lessons::report::export::{export, file_name};
 use rayon::prelude::*;
 

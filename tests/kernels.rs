@@ -2,9 +2,9 @@
 
 mod common;
 
+use cuda_lessons::launch::job::{Job, Linking};
 use cuda_lessons::lesson::step::Pick;
 use cuda_lessons::lesson::{Course, files};
-use cuda_lessons::model::job::{Job, Linking};
 use cuda_lessons::toolkit::compiler::OLDEST_TARGET;
 use rayon::prelude::*;
 

@@ -4,11 +4,11 @@ mod common;
 
 use common::stage::{COLOUR, COURSE, PLAIN, RECORDINGS, Stage, flowed};
 use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use cuda_lessons::model::failure::Cause;
-use cuda_lessons::model::knob::Knob;
-use cuda_lessons::model::run::Update;
+use cuda_lessons::knob::Knob;
+use cuda_lessons::outcome::failure::Cause;
 use cuda_lessons::protocol::{Event, Request};
-use cuda_lessons::tui::app::Link;
+use cuda_lessons::run::Update;
+use cuda_lessons::tui::app::Connection;
 use cuda_lessons::tui::message::{Effect, Message};
 use cuda_lessons::tui::theme::{Colours, Theme};
 use proptest::prelude::*;
@@ -23,7 +23,7 @@ fn snapshot(name: &str, screen: &str) {
 
 #[test]
 fn snapshots() {
-    snapshot("menu", &Stage::new(Link::Recorded(None)).screen());
+    snapshot("menu", &Stage::new(Connection::Recorded(None)).screen());
     for (name, lesson, step, keys) in [
         ("prediction", "atomics", 1, ""),
         ("timeline", "work-stealing", 1, "1"),
@@ -55,7 +55,7 @@ fn requested_sizes(stage: &mut Stage) -> Vec<(u64, u64)> {
 
 #[test]
 fn a_held_key_asks_only_for_its_last_value_and_stale_results_are_dropped() {
-    let mut stage = Stage::new(Link::Connecting);
+    let mut stage = Stage::new(Connection::Connecting);
     stage.app.go_to(COURSE.position("atomics").unwrap(), 0);
     stage.keys(" ");
     let [(first, _)] = requested_sizes(&mut stage)[..] else { panic!("one run at a time") };

@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
 use super::{check, export, handout, list, output, pack, record, run, setup};
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::job::Unit;
 use crate::lesson::Course;
-use crate::model::job::Unit;
-use crate::model::knob::Knob;
-use crate::model::params::Params;
 use crate::runner::WorkerCommand;
 use crate::runner::blocking::Worker;
 use crate::runner::recordings::Recordings;
@@ -26,7 +26,7 @@ pub struct Cli {
     #[command(flatten)]
     pub open: super::open::Options,
     #[command(flatten)]
-    pub place: Place,
+    pub sources: Sources,
 }
 
 #[derive(Subcommand)]
@@ -66,7 +66,7 @@ pub enum Command {
 
 #[derive(Args)]
 #[command(next_help_heading = "Where lessons and runs come from")]
-pub struct Place {
+pub struct Sources {
     /// Use recordings of real runs instead of a GPU
     #[arg(long, global = true)]
     pub recorded: bool,
@@ -90,7 +90,7 @@ pub struct Place {
     pub lessons: Option<PathBuf>,
 }
 
-impl Place {
+impl Sources {
     pub fn course(&self) -> Result<Course> {
         Course::load(self.lessons.as_deref())
     }

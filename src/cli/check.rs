@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::args::Place;
-use super::output::{Progress, say};
+use super::args::Sources;
+use super::output::{ProgressLine, say};
+use crate::knob::params::Params;
+use crate::launch::job::Job;
+use crate::launch::variant::{Recipe, Workload};
 use crate::lesson::step::Pick;
 use crate::lesson::{Course, Entry, Lesson, coverage, distinct_units};
-use crate::model::failure::Cause;
-use crate::model::job::Job;
-use crate::model::params::Params;
-use crate::model::quantity::{commas, counted};
-use crate::model::variant::{Recipe, Workload};
+use crate::outcome::failure::Cause;
 use crate::protocol::Task;
 use crate::report::words;
 use crate::runner::recordings::Freshness;
+use crate::text::quantity::{commas, counted};
 
 const SIZES: &str = "0 1 31 32 33 256 1023 1024 1025 1,000,003 2^20 2^25";
 const THREADS: &str = "32 96 256 1024";
@@ -36,18 +36,18 @@ pub struct Options {
     lint: bool,
 }
 
-pub fn check(place: &Place, options: &Options) -> Result<u8> {
-    let mut course = place.course()?;
+pub fn check(sources: &Sources, options: &Options) -> Result<u8> {
+    let mut course = sources.course()?;
     if let Some(name) = &options.lesson {
         course.lessons = vec![course.lessons.swap_remove(course.position(name)?)];
     }
-    if options.lint || place.lessons.is_some() {
+    if options.lint || sources.lessons.is_some() {
         say(&format!("{} read without errors", counted(course.lessons.len() as u64, "lesson")))?;
     }
-    match (options.lint, place.wants_recordings()) {
+    match (options.lint, sources.wants_recordings()) {
         (true, _) => Ok(0),
-        (_, true) => check_recordings(place, &course),
-        (_, false) => check_live(place, &course, options),
+        (_, true) => check_recordings(sources, &course),
+        (_, false) => check_live(sources, &course, options),
     }
 }
 
@@ -130,7 +130,7 @@ fn checks(lesson: &Lesson, entry: &Entry, options: &Options) -> Result<Vec<(Job,
     Ok(checks)
 }
 
-fn check_live(place: &Place, course: &Course, options: &Options) -> Result<u8> {
+fn check_live(sources: &Sources, course: &Course, options: &Options) -> Result<u8> {
     let mut all = Vec::new();
     for lesson in &course.lessons {
         let meant_to_be_right =
@@ -140,9 +140,9 @@ fn check_live(place: &Place, course: &Course, options: &Options) -> Result<u8> {
         }
     }
     all.sort_by_cached_key(|(job, _)| job.input_key());
-    let mut worker = place.connect(distinct_units(all.iter().map(|(job, _)| job.clone())))?;
-    let progress = Progress::new(all.len());
-    progress.say(&words::card(&worker.station.device))?;
+    let mut worker = sources.connect(distinct_units(all.iter().map(|(job, _)| job.clone())))?;
+    let progress = ProgressLine::new(all.len());
+    progress.say(&words::card(&worker.machine.device))?;
 
     let (mut passed, mut failed, mut skips) = (0, 0, BTreeMap::<String, u64>::new());
     let mut lacks_compiler = false;
@@ -176,14 +176,14 @@ fn check_live(place: &Place, course: &Course, options: &Options) -> Result<u8> {
     }
     progress.say(&format!("{passed} passed, {failed} failed, {} skipped", skips.values().sum::<u64>()))?;
     Ok(match failed {
-        0 if passed == 0 || (lacks_compiler && !worker.station.kit) => 3,
+        0 if passed == 0 || (lacks_compiler && !worker.machine.kit) => 3,
         0 => 0,
         _ => 1,
     })
 }
 
-fn check_recordings(place: &Place, course: &Course) -> Result<u8> {
-    let recordings = place.recordings()?;
+fn check_recordings(sources: &Sources, course: &Course) -> Result<u8> {
+    let recordings = sources.recordings()?;
     let wanted = coverage::to_record(course);
     let mut faults = 0;
     for job in wanted.iter().map(|wanted| &wanted.job) {

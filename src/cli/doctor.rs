@@ -2,20 +2,21 @@
 
 use anyhow::Result;
 
-use super::args::Place;
-use super::output::{Progress, say, warn};
+use super::args::Sources;
+use super::output::{ProgressLine, say, warn};
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::device::cuda_version;
 use crate::lesson::step::Pick;
 use crate::lesson::{Course, Lesson};
-use crate::model::device::cuda_version;
-use crate::model::failure::{Cause, Outcome};
-use crate::model::knob::Knob;
-use crate::model::params::Params;
-use crate::model::run::Run;
-use crate::model::{quantity, text};
-use crate::protocol::{CompilerFacts, Station, Task};
+use crate::outcome::failure::{Cause, Outcome};
+use crate::protocol::{CompilerFacts, Machine, Task};
 use crate::report::words;
+use crate::run::Run;
 use crate::runner::blocking::Worker;
 use crate::store::Home;
+use crate::text;
+use crate::text::quantity;
 use crate::toolkit::builder::Builder;
 
 /// With no card to suit, any target that CUDA 12 and 13 share will do.
@@ -25,19 +26,19 @@ fn line(label: &str, text: &str) -> String {
     format!("{label:<20} {text}")
 }
 
-pub fn doctor(place: &Place) -> Result<u8> {
-    let course = place.course()?;
-    let mut worker = match Worker::connect(place.worker_command()?, course.units_from(0), &warn) {
+pub fn doctor(sources: &Sources) -> Result<u8> {
+    let course = sources.course()?;
+    let mut worker = match Worker::connect(sources.worker_command()?, course.units_from(0), &warn) {
         Ok(worker) => worker,
         Err(failure) => {
             say(&line("GPU", &format!("✗ {failure}")))?;
-            let builder = Builder::new(&Home::find()?, &place.cuda_include_dir, ANY_TARGET, None);
+            let builder = Builder::new(&Home::find()?, &sources.cuda_include_dir, ANY_TARGET, None);
             let compiler = compiler_state(&builder.compiler().map(CompilerFacts::from));
             say(&line("compiler", &format!("{compiler} (without a GPU, it only checks your edits)\n")))?;
             return recordings_only(&course, failure.cause);
         }
     };
-    let Station { device, compiler, kit } = worker.station.clone();
+    let Machine { device, compiler, kit } = worker.machine.clone();
     say(&line("GPU", &format!("✓ {}, {}", words::card(&device), quantity::bytes(device.memory))))?;
     say(&line("driver", &format!("✓ supports CUDA {}", cuda_version(device.driver))))?;
     let state = if kit {
@@ -49,7 +50,7 @@ pub fn doctor(place: &Place) -> Result<u8> {
     if compiler.is_err() && !kit {
         return recordings_only(&course, Cause::NoCompiler);
     }
-    let progress = Progress::new(course.lessons.len());
+    let progress = ProgressLine::new(course.lessons.len());
     let mut statuses = Vec::new();
     for lesson in &course.lessons {
         progress.doing(&lesson.name);

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 
-use super::args::{Knobs, Place};
+use super::args::{Knobs, Sources};
 use super::output::{save, say, warn};
+use crate::knob::Knob;
 use crate::lesson::step::Pick;
 use crate::lesson::{Entry, Lesson};
-use crate::model::knob::Knob;
-use crate::model::text;
 use crate::report::export::{export_as, file_name, nvcc_line};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,8 +25,8 @@ pub struct Options {
     knobs: Knobs,
 }
 
-pub fn export(place: &Place, options: &Options) -> Result<()> {
-    let (course, settings) = (place.course()?, options.knobs.settings()?);
+pub fn export(sources: &Sources, options: &Options) -> Result<()> {
+    let (course, settings) = (sources.course()?, options.knobs.settings()?);
     let lesson = course.lesson(&options.lesson)?;
     lesson.check_knobs(&settings)?;
     let entry = options.variant.as_ref().map_or_else(|| usual_entry(lesson), |name| lesson.entry(name))?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::Place;
+use super::args::Sources;
 use super::output::{save, say};
 use crate::report::handout::Handout;
 
@@ -18,12 +18,12 @@ pub struct Options {
     instructor: bool,
 }
 
-pub fn handout(place: &Place, options: &Options) -> Result<()> {
+pub fn handout(sources: &Sources, options: &Options) -> Result<()> {
     let handout = Handout {
-        course: &place.course()?,
-        recordings: &place.recordings()?,
+        course: &sources.course()?,
+        recordings: &sources.recordings()?,
         instructor: options.instructor,
-        command_options: &place.command_options(),
+        command_options: &sources.command_options(),
     };
     let usual = if options.instructor { "handout-instructor.html" } else { "handout.html" };
     let path = options.out.clone().unwrap_or_else(|| usual.into());

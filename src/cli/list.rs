@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use serde_json::json;
-
-use super::args::{Knobs, Place};
-use super::output::say;
-use crate::model::data::Dataset;
-use crate::model::knob::Knob;
-use crate::model::text;
 use strum::IntoEnumIterator;
+
+use super::args::{Knobs, Sources};
+use super::output::say;
+use crate::data::Dataset;
+use crate::knob::Knob;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -17,8 +17,8 @@ pub struct Options {
     json: bool,
 }
 
-pub fn list(place: &Place, options: &Options) -> Result<()> {
-    for lesson in &place.course()?.lessons {
+pub fn list(sources: &Sources, options: &Options) -> Result<()> {
+    for lesson in &sources.course()?.lessons {
         if options.json {
             let variants: Vec<_> = lesson.entries.iter().map(|entry| &entry.variant.name).collect();
             let steps: Vec<_> = lesson.steps.iter().map(|step| &step.title).collect();

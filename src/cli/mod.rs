@@ -19,7 +19,7 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use crate::model::failure::Failure;
+use crate::outcome::failure::Failure;
 use crate::runner::{WorkerCommand, compile_only, relay};
 use crate::worker;
 
@@ -37,32 +37,34 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<u8> {
-    let place = &cli.place;
+    let sources = &cli.sources;
     let done = |result: Result<()>| result.map(|()| 0);
-    let Some(command) = cli.command else { return done(open::open(place, &cli.open)) };
+    let Some(command) = cli.command else { return done(open::open(sources, &cli.open)) };
     ensure!(
         cli.open == open::Options::default(),
         "knobs and options go after the command, as in `cuda-lessons run atomics --n 2^20`"
     );
     match command {
-        Command::List(options) => done(list::list(place, &options)),
-        Command::Run(options) => run::run(place, &options),
-        Command::Sweep(options) => run::sweep(place, &options),
-        Command::Check(options) => check::check(place, &options),
-        Command::Doctor => doctor::doctor(place),
-        Command::Setup(options) => done(setup::setup(place, &options)),
-        Command::Record(options) => record::record(place, &options),
-        Command::Export(options) => done(export::export(place, &options)),
-        Command::Handout(options) => done(handout::handout(place, &options)),
-        Command::Pack(options) => done(pack::pack(place, &options)),
+        Command::List(options) => done(list::list(sources, &options)),
+        Command::Run(options) => run::run(sources, &options),
+        Command::Sweep(options) => run::sweep(sources, &options),
+        Command::Check(options) => check::check(sources, &options),
+        Command::Doctor => doctor::doctor(sources),
+        Command::Setup(options) => done(setup::setup(sources, &options)),
+        Command::Record(options) => record::record(sources, &options),
+        Command::Export(options) => done(export::export(sources, &options)),
+        Command::Handout(options) => done(handout::handout(sources, &options)),
+        Command::Pack(options) => done(pack::pack(sources, &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cuda-lessons", &mut script);
             done(output::say(&String::from_utf8(script)?))
         }
         Command::Offsets(knobs) => done(list::offsets(&knobs)),
-        Command::Compile => done(compile_only::serve(&place.cuda_include_dir)),
-        Command::Worker => done(worker::serve(place.device, &place.cuda_include_dir)),
-        Command::Relay => done(relay::serve(WorkerCommand::local(place.device, &place.cuda_include_dir)?)),
+        Command::Compile => done(compile_only::serve(&sources.cuda_include_dir)),
+        Command::Worker => done(worker::serve(sources.device, &sources.cuda_include_dir)),
+        Command::Relay => {
+            done(relay::serve(WorkerCommand::local(sources.device, &sources.cuda_include_dir)?))
+        }
     }
 }

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::args::{Knobs, Place};
+use super::args::{Knobs, Sources};
+use crate::knob::Knob;
+use crate::knob::params::Params;
 use crate::lesson::step::{Pick, View};
-use crate::model::knob::Knob;
-use crate::model::params::Params;
-use crate::model::stats::Clock;
-use crate::model::text;
+use crate::outcome::stats::Clock;
 use crate::store::Home;
 use crate::store::progress::ProgressFile;
-use crate::tui::app::{App, Link};
+use crate::text;
+use crate::tui::app::{App, Connection};
 use crate::tui::message::Message;
 use crate::tui::shell::{self, Surroundings};
 use crate::tui::terminal;
@@ -47,12 +47,13 @@ pub struct Options {
     knobs: Knobs,
 }
 
-pub fn open(place: &Place, options: &Options) -> Result<()> {
-    let link = if place.wants_recordings() { Link::Recorded(None) } else { Link::Connecting };
-    let worker = (!place.wants_recordings()).then(|| place.worker_command()).transpose()?;
-    let mut app = App::new(Arc::new(place.course()?), Arc::new(place.recordings()?), link);
+pub fn open(sources: &Sources, options: &Options) -> Result<()> {
+    let connection =
+        if sources.wants_recordings() { Connection::Recorded(None) } else { Connection::Connecting };
+    let worker = (!sources.wants_recordings()).then(|| sources.worker_command()).transpose()?;
+    let mut app = App::new(Arc::new(sources.course()?), Arc::new(sources.recordings()?), connection);
     app.presenting = options.present;
-    app.command_options = place.command_options();
+    app.command_options = sources.command_options();
     let settings = options.knobs.settings()?;
     app.iterations = settings.get(Knob::Iterations);
     let settings: Params = settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();
@@ -95,7 +96,7 @@ pub fn open(place: &Place, options: &Options) -> Result<()> {
         Surroundings {
             home,
             worker,
-            includes: place.cuda_include_dir.clone(),
+            includes: sources.cuda_include_dir.clone(),
             theme: Theme::from_environment(options.ascii),
         },
     )

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::model::text::printable;
 use crate::store;
+use crate::text::printable;
 
 /// Standard output was a pipe, and its reader has had enough.
 #[derive(Debug)]
@@ -49,9 +49,9 @@ pub fn save(path: &Path, text: &str, named: bool) -> Result<()> {
 }
 
 /// A progress bar on standard error, when that is a terminal.
-pub struct Progress(ProgressBar);
+pub struct ProgressLine(ProgressBar);
 
-impl Progress {
+impl ProgressLine {
     pub fn new(total: usize) -> Self {
         let template =
             if total > 1 { "{spinner} {bar:24} {pos}/{len} {wide_msg}" } else { "{spinner} {wide_msg}" };

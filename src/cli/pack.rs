@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::args::Place;
-use super::output::Progress;
+use super::args::Sources;
+use super::output::ProgressLine;
+use crate::knob::Knob;
+use crate::launch::job::{Job, Unit};
 use crate::lesson::files::{Folder, MANIFEST, harness};
 use crate::lesson::step::Pick;
 use crate::lesson::{Course, distinct_units};
-use crate::model::failure::Failure;
-use crate::model::job::{Job, Unit};
-use crate::model::knob::Knob;
-use crate::model::quantity::{bytes, counted};
-use crate::model::text;
+use crate::outcome::failure::Failure;
 use crate::store::{self, Home};
+use crate::text;
+use crate::text::quantity::{bytes, counted};
 use crate::toolkit::compiler::Compiler;
 use crate::toolkit::discover::Search;
 use crate::toolkit::kit::{self, Choice};
@@ -43,12 +43,12 @@ fn parse_target(typed: &str) -> Result<u32, &'static str> {
     typed.trim_start_matches("sm_").parse().map_err(|_| "write a target as in sm_90")
 }
 
-pub fn pack(place: &Place, options: &Options) -> Result<()> {
-    ensure!(place.via.is_none(), "`pack` needs no GPU; run it where the compiler is, without --via");
-    let jobs = every_compilation(&place.course()?, &options.only)?;
+pub fn pack(sources: &Sources, options: &Options) -> Result<()> {
+    ensure!(sources.via.is_none(), "`pack` needs no GPU; run it where the compiler is, without --via");
+    let jobs = every_compilation(&sources.course()?, &options.only)?;
     let out = options.out.canonicalize().or_else(|_| std::path::absolute(&options.out))?;
     check_replaceable(&out)?;
-    let search = Search { installed: Home::find()?.data, extra_includes: place.cuda_include_dir.clone() };
+    let search = Search { installed: Home::find()?.data, extra_includes: sources.cuda_include_dir.clone() };
     let compilers = kit::compilers(&search)?;
     let choices = kit::choose(&compilers, &options.target)?;
 
@@ -58,16 +58,16 @@ pub fn pack(place: &Place, options: &Options) -> Result<()> {
     let staging = staging.with_context(|| format!("cannot write to {}", parent.display()))?;
     let staged = staging.path().join("kit");
     fs::create_dir(&staged)?;
-    if let Some(own) = &place.lessons {
+    if let Some(own) = &sources.lessons {
         copy_lessons(own, &staged.join(OWN_LESSONS), [&out, &staging.path().canonicalize()?])?;
     }
     fs::copy(std::env::current_exe()?, staged.join(binary_name())).context("cannot copy this program")?;
     fs::write(staged.join("LICENSE"), include_str!("../../LICENSE"))?;
     fs::write(staged.join(NOTICE), kit::NVIDIA_NOTICE)?;
-    fs::write(staged.join(README), readme(place, options, &choices))?;
+    fs::write(staged.join(README), readme(sources, options, &choices))?;
 
     let units: Vec<_> = choices.iter().map(|choice| units_for(&jobs, choice.target)).collect();
-    let progress = Progress::new(units.iter().map(Vec::len).sum());
+    let progress = ProgressLine::new(units.iter().map(Vec::len).sum());
     for (Choice { target, compiler }, units) in choices.iter().zip(&units) {
         let size = compile(compiler, *target, units, &staged, &progress)?;
         let (count, by) = (counted(units.len() as u64, "compilation"), compiler.installation.name());
@@ -111,7 +111,13 @@ fn units_for(jobs: &[Job], target: u32) -> Vec<Unit> {
 }
 
 /// Writes one target's archive, and returns its size.
-fn compile(compiler: &Compiler, target: u32, units: &[Unit], kit: &Path, progress: &Progress) -> Result<u64> {
+fn compile(
+    compiler: &Compiler,
+    target: u32,
+    units: &[Unit],
+    kit: &Path,
+    progress: &ProgressLine,
+) -> Result<u64> {
     let images = units.par_iter().map(|unit| {
         let what = format!("{} for sm_{target}", unit.source.main.name);
         progress.doing(&what);
@@ -181,9 +187,9 @@ fn copy_tree(root: &Path, to: &Path, skipped: [&Path; 2]) -> Result<()> {
     Ok(())
 }
 
-fn readme(place: &Place, options: &Options, choices: &[Choice]) -> String {
+fn readme(sources: &Sources, options: &Options, choices: &[Choice]) -> String {
     let start = Path::new(".").join(binary_name()).display().to_string();
-    let own = place.lessons.as_ref().map_or(String::new(), |_| format!(" --lessons {OWN_LESSONS}"));
+    let own = sources.lessons.as_ref().map_or(String::new(), |_| format!(" --lessons {OWN_LESSONS}"));
     let compiled = if options.only.is_empty() { "all".into() } else { text::list(&options.only) };
     format!(
         "{TITLE} (version {version}, for {os} on {arch})\n\n\

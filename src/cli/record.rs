@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::Place;
-use super::output::Progress;
+use super::args::Sources;
+use super::output::ProgressLine;
+use crate::knob::Knob;
 use crate::lesson::{coverage, distinct_units};
-use crate::model::failure::Cause;
-use crate::model::knob::Knob;
-use crate::model::quantity::bytes;
-use crate::model::stats::Sampling;
+use crate::outcome::failure::Cause;
+use crate::outcome::stats::Sampling;
 use crate::protocol::Task;
 use crate::report::words;
 use crate::runner::recordings::{Freshness, Recorder, Recordings};
 use crate::store;
+use crate::text::quantity::bytes;
 
 /// Samples, and spans kept before binning: more for the runs that steps open on.
 const FEATURED: (u32, usize) = (61, 10_000);
@@ -30,19 +30,19 @@ pub struct Options {
     all: bool,
 }
 
-pub fn record(place: &Place, options: &Options) -> Result<u8> {
-    let mut wanted = coverage::to_record(&place.course()?);
+pub fn record(sources: &Sources, options: &Options) -> Result<u8> {
+    let mut wanted = coverage::to_record(&sources.course()?);
     wanted.sort_by_cached_key(|wanted| wanted.job.input_key());
     // Opened even with --all, so that a file of another kind is never overwritten.
     let earlier = options.out.exists().then(|| Recordings::open(&options.out)).transpose()?;
-    let mut worker = place.connect(distinct_units(wanted.iter().map(|wanted| wanted.job.clone())))?;
-    let device = worker.station.device.clone();
+    let mut worker = sources.connect(distinct_units(wanted.iter().map(|wanted| wanted.job.clone())))?;
+    let device = worker.machine.device.clone();
     let earlier = earlier.filter(|earlier| !options.all && earlier.device.title() == device.title());
 
     let mut recorder = Recorder::new(device);
-    let progress = Progress::new(wanted.len());
+    let progress = ProgressLine::new(wanted.len());
     let (mut kept, mut made, mut status) = (0, 0, 0);
-    for coverage::Wanted { job, featured } in &wanted {
+    for coverage::ToRecord { job, featured } in &wanted {
         progress.doing(&job.setting().describe());
         let fresh = earlier.as_ref().filter(|earlier| earlier.freshness(job) == Freshness::Fresh);
         if let Some(run) = fresh.map(|earlier| earlier.play(job)).filter(|run| run.is_worth_recording()) {
@@ -61,7 +61,7 @@ pub fn record(place: &Place, options: &Options) -> Result<u8> {
             );
             match &run.failure {
                 Some(failure) if failure.cause == Cause::NoGpu => return Err(failure.clone().into()),
-                Some(failure) if failure.cause == Cause::NoCompiler && !worker.station.kit => {
+                Some(failure) if failure.cause == Cause::NoCompiler && !worker.machine.kit => {
                     return Err(failure.clone().into());
                 }
                 _ if run.is_worth_recording() => {

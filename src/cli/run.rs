@@ -2,24 +2,24 @@
 
 use anyhow::{Result, ensure};
 
-use super::args::{Knobs, Place};
-use super::output::{Progress, warn};
+use super::args::{Knobs, Sources};
+use super::output::{ProgressLine, warn};
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::device::Device;
+use crate::launch::job::Job;
 use crate::lesson::step::Pick;
 use crate::lesson::{Lesson, coverage, distinct_units};
-use crate::model::device::Device;
-use crate::model::failure::Cause;
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::params::Params;
-use crate::model::quantity;
-use crate::model::run::{Origin, Run};
-use crate::model::stats::{Clock, Sampling};
+use crate::outcome::failure::Cause;
+use crate::outcome::stats::{Clock, Sampling};
 use crate::protocol::{MOST_SPANS_SENT, Task};
 use crate::report::{csv, json, words};
+use crate::run::{Origin, Run};
 use crate::runner::blocking::Worker;
 use crate::runner::recordings::Recordings;
 use crate::store::Home;
 use crate::store::edits::Edits;
+use crate::text::quantity;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -55,22 +55,22 @@ pub struct SweepOptions {
     run: Options,
 }
 
-enum Runs {
+enum Runner {
     Live(Worker),
     Recorded(Recordings),
 }
 
-impl Runs {
-    fn open(place: &Place, jobs: &[Job]) -> Result<Self> {
-        Ok(match place.wants_recordings() {
-            true => Self::Recorded(place.recordings()?),
-            false => Self::Live(place.connect(distinct_units(jobs.iter().cloned()))?),
+impl Runner {
+    fn open(sources: &Sources, jobs: &[Job]) -> Result<Self> {
+        Ok(match sources.wants_recordings() {
+            true => Self::Recorded(sources.recordings()?),
+            false => Self::Live(sources.connect(distinct_units(jobs.iter().cloned()))?),
         })
     }
 
     fn card(&self) -> (Origin, &Device) {
         match self {
-            Self::Live(worker) => (Origin::Live, &worker.station.device),
+            Self::Live(worker) => (Origin::Live, &worker.machine.device),
             Self::Recorded(recordings) => (Origin::Recorded, &recordings.device),
         }
     }
@@ -99,14 +99,14 @@ fn jobs(lesson: &Lesson, options: &Options, settings: &Params) -> Result<Vec<Job
     jobs.collect()
 }
 
-pub fn run(place: &Place, options: &Options) -> Result<u8> {
-    let course = place.course()?;
+pub fn run(sources: &Sources, options: &Options) -> Result<u8> {
+    let course = sources.course()?;
     let jobs = jobs(course.lesson(&options.lesson)?, options, &options.knobs.settings()?)?;
-    perform(Runs::open(place, &jobs)?, &jobs, options, None)
+    perform(Runner::open(sources, &jobs)?, &jobs, options, None)
 }
 
-pub fn sweep(place: &Place, sweep: &SweepOptions) -> Result<u8> {
-    let (course, options, knob) = (place.course()?, &sweep.run, Knob::named(&sweep.over)?);
+pub fn sweep(sources: &Sources, sweep: &SweepOptions) -> Result<u8> {
+    let (course, options, knob) = (sources.course()?, &sweep.run, Knob::named(&sweep.over)?);
     let lesson = course.lesson(&options.lesson)?;
     lesson.check_knobs(&Params::default().with(knob, knob.default_value()))?;
     let mut lines = jobs(lesson, options, &options.knobs.settings()?)?;
@@ -114,11 +114,11 @@ pub fn sweep(place: &Place, sweep: &SweepOptions) -> Result<u8> {
     ensure!(!lines.is_empty(), "no chosen variant can be swept over `{knob}`");
     let given = sweep.values.iter().map(|value| knob.parse(value)).collect::<Result<Vec<_>>>()?;
 
-    let runs = Runs::open(place, &lines)?;
+    let runs = Runner::open(sources, &lines)?;
     let points = lines.iter().flat_map(|job| match &runs {
         _ if !given.is_empty() => coverage::swept(job, knob, &given),
-        Runs::Live(_) => coverage::swept(job, knob, &knob.sweep_values()),
-        Runs::Recorded(recordings) => coverage::swept(job, knob, &recordings.values_along(job, knob)),
+        Runner::Live(_) => coverage::swept(job, knob, &knob.sweep_values()),
+        Runner::Recorded(recordings) => coverage::swept(job, knob, &recordings.values_along(job, knob)),
     });
     let mut points: Vec<Job> = points.collect();
     if points.is_empty() {
@@ -129,11 +129,11 @@ pub fn sweep(place: &Place, sweep: &SweepOptions) -> Result<u8> {
     perform(runs, &points, options, Some(knob))
 }
 
-fn perform(mut runs: Runs, jobs: &[Job], options: &Options, over: Option<Knob>) -> Result<u8> {
+fn perform(mut runs: Runner, jobs: &[Job], options: &Options, over: Option<Knob>) -> Result<u8> {
     let sampling = Sampling::from_knob(options.knobs.settings()?.get(Knob::Iterations));
     let task =
         Task::Measure { sampling, spans: options.trace.then_some(MOST_SPANS_SENT), cpu: over.is_none() };
-    let progress = Progress::new(jobs.len());
+    let progress = ProgressLine::new(jobs.len());
     if !options.json && !options.csv {
         let (origin, device) = runs.card();
         progress.say(&format!("{}  {}", words::origin(origin), words::card(device)))?;
@@ -144,8 +144,8 @@ fn perform(mut runs: Runs, jobs: &[Job], options: &Options, over: Option<Knob>) 
             progress.doing(&format!("{}: {}", job.variant.name, run.status.as_deref().unwrap_or("done")))
         };
         let run = match &mut runs {
-            Runs::Live(worker) => worker.run(job, task, &doing),
-            Runs::Recorded(recordings) => recordings.play(job),
+            Runner::Live(worker) => worker.run(job, task, &doing),
+            Runner::Recorded(recordings) => recordings.play(job),
         };
         progress.advance();
         statuses.push(run.exit_status());

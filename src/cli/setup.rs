@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::args::Place;
-use super::output::Progress;
-use crate::model::failure::Cause;
+use super::args::Sources;
+use super::output::ProgressLine;
+use crate::outcome::failure::Cause;
 use crate::store::Home;
 use crate::toolkit::install;
 
@@ -15,13 +15,13 @@ pub struct Options {
     cuda: Option<u32>,
 }
 
-pub fn setup(place: &Place, options: &Options) -> Result<()> {
-    ensure!(place.via.is_none(), "run `cuda-lessons setup` on the machine that has the GPU");
+pub fn setup(sources: &Sources, options: &Options) -> Result<()> {
+    ensure!(sources.via.is_none(), "run `cuda-lessons setup` on the machine that has the GPU");
     let major = options.cuda.unwrap_or_else(|| {
-        let device = place.connect(Vec::new()).ok().map(|worker| worker.station.device.clone());
+        let device = sources.connect(Vec::new()).ok().map(|worker| worker.machine.device.clone());
         install::major_for(device.as_ref())
     });
-    let progress = Progress::new(1);
+    let progress = ProgressLine::new(1);
     progress.say(&format!("Installing NVIDIA's CUDA {major} compiler packages, under NVIDIA's licence."))?;
     let installed = install::install(&Home::find()?.data, major, &mut |line| progress.doing(line));
     let installed = installed.map_err(|error| Cause::NoCompiler.because(format!("{error:#}")))?;

@@ -6,9 +6,9 @@ use std::ffi::CStr;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use super::error::{Checked, fetched};
-use crate::model::device::{Device, cuda_version};
-use crate::model::failure::{Cause, Outcome};
-use crate::model::quantity::counted;
+use crate::launch::device::{Device, cuda_version};
+use crate::outcome::failure::{Cause, Outcome};
+use crate::text::quantity::counted;
 
 #[derive(Clone)]
 pub struct Card {

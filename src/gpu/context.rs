@@ -6,7 +6,7 @@ use cudarc::driver::sys;
 
 use super::card::Card;
 use super::error::{Checked, fetched};
-use crate::model::failure::Outcome;
+use crate::outcome::failure::Outcome;
 
 /// Proof that a context is current on this thread. Its raw pointer keeps it, and all that is
 /// made from it, on this thread. The context lasts as long as the process.

@@ -2,7 +2,7 @@
 
 use cudarc::driver::sys::CUresult;
 
-use crate::model::failure::{Cause, Outcome};
+use crate::outcome::failure::{Cause, Outcome};
 
 pub trait Checked {
     fn checked(self) -> Outcome<()>;

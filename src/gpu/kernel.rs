@@ -8,8 +8,8 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUlaunchAttri
 
 use super::context::Gpu;
 use super::error::{Checked, fetched};
-use crate::model::failure::{Cause, Outcome};
-use crate::model::plan::KernelFacts;
+use crate::launch::plan::KernelFacts;
+use crate::outcome::failure::{Cause, Outcome};
 
 /// Room for any one argument; the driver reads as many bytes as the kernel takes.
 pub type Value = [u64; 4];

@@ -5,7 +5,7 @@ use cudarc::driver::sys;
 
 use super::context::Gpu;
 use super::error::{Checked, fetched};
-use crate::model::failure::Outcome;
+use crate::outcome::failure::Outcome;
 
 /// An allocation, freed on drop.
 pub struct Memory(pub Region);

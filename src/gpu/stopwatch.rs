@@ -11,8 +11,8 @@ use super::context::Gpu;
 use super::error::{Checked, fetched};
 use super::kernel::{Kernel, Mode, Module, Shape, scalar};
 use super::memory::Memory;
-use crate::model::device::Device;
-use crate::model::failure::Outcome;
+use crate::launch::device::Device;
+use crate::outcome::failure::Outcome;
 
 const GATE_PATIENCE_NS: u64 = 50_000_000;
 

@@ -3,13 +3,13 @@
 use super::context::Gpu;
 use super::kernel::{Value, pair};
 use super::memory::Memory;
-use crate::model::failure::Outcome;
-use crate::model::trace::{Entry, FIRST_CHILD, MOST_SPANS, Trace};
+use crate::outcome::failure::Outcome;
+use crate::outcome::trace::{FIRST_CHILD, MOST_SPANS, Trace, TraceEntry};
 
 const COUNT_STRIDE: usize = 32;
 /// The rest of a count names its queue.
 const PLACE_BITS: u32 = 24;
-const ENTRY_BYTES: u64 = size_of::<Entry>() as u64;
+const ENTRY_BYTES: u64 = size_of::<TraceEntry>() as u64;
 
 pub struct Tracer {
     entries: Memory,
@@ -55,7 +55,10 @@ impl Tracer {
             dropped += u64::from(count - kept);
             let start = queue as u64 * u64::from(self.queue_length);
             entries.extend(
-                self.entries.0.part(start * ENTRY_BYTES, u64::from(kept) * ENTRY_BYTES).read::<Entry>()?,
+                self.entries
+                    .0
+                    .part(start * ENTRY_BYTES, u64::from(kept) * ENTRY_BYTES)
+                    .read::<TraceEntry>()?,
             );
         }
         // A slot stays blank if its block never closed its span.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::step::{Pick, Step};
 use super::{Course, Lesson};
-use crate::model::job::{Job, Setting};
-use crate::model::knob::Knob;
-use crate::model::params::Params;
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::job::{Job, Setting};
 
 /// The step's baseline, at the knobs of `pick`.
 pub fn baseline(lesson: &Lesson, step: &Step, pick: &Pick) -> Option<Job> {
@@ -60,16 +60,16 @@ pub fn swept(job: &Job, knob: Knob, values: &[u64]) -> Vec<Job> {
 }
 
 /// A run to record, and whether a step puts its timeline on screen unasked.
-pub struct Wanted {
+pub struct ToRecord {
     pub job: Job,
     pub featured: bool,
 }
 
-pub fn to_record(course: &Course) -> Vec<Wanted> {
-    let mut wanted: BTreeMap<Setting, Wanted> = BTreeMap::new();
+pub fn to_record(course: &Course) -> Vec<ToRecord> {
+    let mut wanted: BTreeMap<Setting, ToRecord> = BTreeMap::new();
     let mut want = |jobs: Vec<Job>, featured: bool| {
         for job in jobs {
-            wanted.entry(job.setting()).or_insert(Wanted { job, featured }).featured |= featured;
+            wanted.entry(job.setting()).or_insert(ToRecord { job, featured }).featured |= featured;
         }
     };
     for lesson in &course.lessons {

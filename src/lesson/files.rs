@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
-use crate::model::job::{Linking, Unit};
-use crate::model::params::{Dtype, Op};
-use crate::model::source::{File, Source};
-use crate::model::text;
+use crate::code::source::{File, Source};
+use crate::knob::params::{Dtype, Op};
+use crate::launch::job::{Linking, Unit};
 use crate::store;
+use crate::text;
 
 static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
 static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
@@ -37,9 +37,15 @@ fn built_in(folder: &Dir, path: &Path) -> Result<String> {
     text.map(text::normalise).with_context(|| format!("there is no file `{}`", path.display()))
 }
 
+/// Headers go by their bare names, as if each folder of `kernels/include` were on the include path.
+fn header_path(name: &str) -> Option<PathBuf> {
+    let paths = KERNELS.get_dir("include")?.dirs().map(|folder| folder.path().join(name));
+    paths.into_iter().find(|path| KERNELS.contains(path))
+}
+
 /// The gate and eviction kernels.
 pub fn harness() -> Unit {
-    let source = Folder::BuiltIn(Path::new("")).source("harness.cu").expect("it is built in");
+    let source = Folder::BuiltIn(Path::new("")).source("instruments/harness.cu").expect("it is built in");
     Unit { source: Arc::new(source), dtype: Dtype::F32, op: Op::Sum, linking: Linking::None }
 }
 
@@ -89,7 +95,7 @@ impl Folder {
         ensure!(inside, "`{name}` leads outside the lesson's folder");
         match self {
             Self::Disk(folder) if folder.join(name).exists() => self.read(name),
-            _ => built_in(&KERNELS, Path::new(name)),
+            _ => built_in(&KERNELS, &header_path(name).unwrap_or_else(|| name.into())),
         }
     }
 

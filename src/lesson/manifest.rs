@@ -10,8 +10,8 @@ use toml::Spanned;
 use super::files::{Folder, MANIFEST};
 use super::step::Step;
 use super::{Entry, Lesson, markdown};
-use crate::model::text;
-use crate::model::variant::Variant;
+use crate::launch::variant::Variant;
+use crate::text;
 
 const FORMAT: u32 = 1;
 const STEPS: &str = "steps.md";

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::prose::{Paragraph, Prose, Role};
-use crate::model::text;
+use crate::text;
 
 #[derive(Default)]
 pub struct Chapter {

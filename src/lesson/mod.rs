@@ -16,12 +16,12 @@ use anyhow::{Result, ensure};
 use self::files::Folder;
 use self::prose::Prose;
 use self::step::{Pick, Step};
-use crate::model::job::{Job, Unit};
-use crate::model::knob::Knob;
-use crate::model::params::Params;
-use crate::model::source::{File, Source};
-use crate::model::text;
-use crate::model::variant::{Flaw, Variant};
+use crate::code::source::{File, Source};
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::job::{Job, Unit};
+use crate::launch::variant::{Flaw, Variant};
+use crate::text;
 
 pub struct Course {
     pub lessons: Vec<Lesson>,

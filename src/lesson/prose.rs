@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::model::facts::{self, Scene};
+use crate::run::facts::{self, Scene};
 
 /// Stands for a figure that has not been measured yet.
 pub const UNMEASURED: &str = "…";

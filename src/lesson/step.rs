@@ -10,10 +10,10 @@ use super::Lesson;
 use super::manifest::parse_toml;
 use super::markdown::Chapter;
 use super::prose::Prose;
-use crate::model::facts::{self, Scene};
-use crate::model::knob::Knob;
-use crate::model::params::Params;
-use crate::model::stats::Clock;
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::outcome::stats::Clock;
+use crate::run::facts::{self, Scene};
 
 const MOST_TURNS: usize = 200;
 

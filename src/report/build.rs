@@ -1,9 +1,9 @@
 //! How a cubin was made, and what was said on the way.
 
-use crate::model::failure::Cause;
-use crate::model::job::{Job, Linking};
-use crate::model::quantity::bytes;
-use crate::model::run::{Build, Run};
+use crate::launch::job::{Job, Linking};
+use crate::outcome::failure::Cause;
+use crate::run::{Build, Run};
+use crate::text::quantity::bytes;
 
 pub struct Stage {
     pub name: &'static str,

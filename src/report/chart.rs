@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::model::knob::Knob;
-use crate::model::reference::{MOST_STEPS, Pixel};
-use crate::model::run::Run;
-use crate::model::stats::{Clock, Summary};
-use crate::model::trace::{GridRun, Trace};
+use crate::knob::Knob;
+use crate::outcome::picture::{MOST_STEPS, Pixel};
+use crate::outcome::stats::{Clock, Summary};
+use crate::outcome::trace::{GridRun, Trace};
+use crate::run::Run;
 
 /// About `count` round times between two others, in nanoseconds, each with its label.
 pub fn time_ticks(from_ns: f64, to_ns: f64, count: u16) -> impl Iterator<Item = (f64, String)> {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::model::knob::Knob;
-use crate::model::run::Run;
-use crate::model::stats::Clock;
-use crate::model::text::printable;
+use crate::knob::Knob;
+use crate::outcome::stats::Clock;
+use crate::run::Run;
+use crate::text::printable;
 
 const RESULTS: &str = "blocks,median_us,q1_us,q3_us,samples,wall_median_us,wall_q1_us,wall_q3_us,wall_samples,gbps,passed,reason";
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::model::run::{Figure, Origin, Run};
-use crate::model::stats::Clock;
-use crate::model::trace::{Span, Trace};
+use crate::outcome::stats::Clock;
+use crate::outcome::trace::{Span, Trace};
+use crate::run::{Figure, Origin, Run};
 
 const FORMAT: u32 = 1;
 

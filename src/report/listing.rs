@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use strum::IntoStaticStr;
 
-use crate::model::lexer::{self, Token};
-use crate::model::source::{File, Source, marker};
+use crate::code::lexer::{self, Token};
+use crate::code::source::{File, Source, marker};
 
 const KEYWORDS: &str = "asm auto bool break class const constexpr continue do double else enum extern false float for if \
     inline int long namespace return size_t sizeof static struct template true unsigned using void volatile while T \

@@ -1,12 +1,12 @@
 //! The sentences that the screen, the handout and the printed report share.
 
-use crate::model::device::Device;
-use crate::model::job::Job;
-use crate::model::plan::PlannedLaunch;
-use crate::model::quantity::{commas, counted, percent, rounded, time, times};
-use crate::model::run::{Figure, Origin, Run};
-use crate::model::stats::{Clock, Summary};
-use crate::model::verdict::Expect;
+use crate::launch::device::Device;
+use crate::launch::job::Job;
+use crate::launch::plan::PlannedLaunch;
+use crate::outcome::stats::{Clock, Summary};
+use crate::outcome::verdict::Expect;
+use crate::run::{Figure, Origin, Run};
+use crate::text::quantity::{commas, counted, percent, rounded, time, times};
 
 pub const NOISE_WARNING: &str = "timings are noisy: the card may be shared";
 pub const STALE_WARNING: &str = "The code has changed since this was recorded.";

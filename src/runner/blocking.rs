@@ -4,16 +4,16 @@ use crossbeam_channel::Receiver;
 
 use super::WorkerCommand;
 use super::live::Live;
-use crate::model::failure::{Cause, Failure, Outcome};
-use crate::model::job::{Job, Unit};
-use crate::model::run::Run;
-use crate::protocol::{Event, Request, Station, Task};
+use crate::launch::job::{Job, Unit};
+use crate::outcome::failure::{Cause, Failure, Outcome};
+use crate::protocol::{Event, Machine, Request, Task};
+use crate::run::Run;
 
 pub struct Worker {
     live: Live,
     events: Receiver<Event>,
     last_id: u64,
-    pub station: Station,
+    pub machine: Machine,
 }
 
 fn supervisor_gone() -> Failure {
@@ -28,7 +28,7 @@ impl Worker {
         live.send(Request::Prepare(units));
         loop {
             match events.recv().map_err(|_| supervisor_gone())? {
-                Event::Ready(station) => return Ok(Self { live, events, last_id: 0, station }),
+                Event::Ready(machine) => return Ok(Self { live, events, last_id: 0, machine }),
                 Event::Unavailable(failure) => return Err(failure),
                 Event::Note(line) => note(&line),
                 _ => {}

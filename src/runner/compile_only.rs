@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use crate::model::failure::{Cause, Outcome};
-use crate::model::job::{Job, Unit};
-use crate::model::run::{Build, Run};
+use crate::launch::job::{Job, Unit};
+use crate::outcome::failure::{Cause, Outcome};
 use crate::protocol::write_line;
+use crate::run::{Build, Run};
 use crate::store::Home;
 use crate::toolkit::builder::Builder;
 

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, at, never, select};
 
 use super::process::{Heard, Process, WorkerCommand};
-use crate::model::failure::{Cause, Failure};
-use crate::model::run::Update;
+use crate::outcome::failure::{Cause, Failure};
 use crate::protocol::{Event, Request, VERSION};
+use crate::run::Update;
 
 /// A busy worker speaks every second.
 const LOCAL_SILENCE: Duration = Duration::from_secs(6);
@@ -232,13 +232,13 @@ impl Supervisor {
             }
             Heard::Closed => {
                 last_words(process, life);
-                return Some(Ending::Lost(Cause::Fault.because(self.obituary(life))));
+                return Some(Ending::Lost(Cause::Fault.because(self.why_it_ended(life))));
             }
         }
         None
     }
 
-    fn obituary(&self, life: &Life) -> String {
+    fn why_it_ended(&self, life: &Life) -> String {
         let said = if life.last_note.is_empty() { String::new() } else { format!(" ({})", life.last_note) };
         match (self.command.remote, life.greeted) {
             (true, false) => format!(

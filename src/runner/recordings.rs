@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::device::Device;
+use crate::launch::job::{Job, Setting};
 use crate::lesson::files;
-use crate::model::device::Device;
-use crate::model::failure::Cause;
-use crate::model::job::{Job, Setting};
-use crate::model::knob::Knob;
-use crate::model::params::Params;
-use crate::model::run::{Origin, Run};
+use crate::outcome::failure::Cause;
+use crate::run::{Origin, Run};
 use crate::store;
 
 const FORMAT: u32 = 1;
@@ -33,11 +33,11 @@ type Archive = ZipArchive<Cursor<Cow<'static, [u8]>>>;
 struct Index {
     format: u32,
     device: Device,
-    runs: Vec<Entry>,
+    runs: Vec<IndexEntry>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+struct IndexEntry {
     #[serde(flatten)]
     setting: Setting,
     /// `Job::code_hash` when it was recorded.
@@ -47,7 +47,7 @@ struct Entry {
 
 pub struct Recordings {
     pub device: Device,
-    entries: BTreeMap<Setting, Entry>,
+    entries: BTreeMap<Setting, IndexEntry>,
     archive: Mutex<Archive>,
 }
 
@@ -183,7 +183,7 @@ impl Recorder {
     pub fn add(&mut self, job: &Job, run: &Run) -> Result<()> {
         let file = format!("{}.json", self.index.runs.len());
         self.write(&file, &serde_json::to_vec(run)?)?;
-        self.index.runs.push(Entry { setting: job.setting(), code: job.code_hash(), file });
+        self.index.runs.push(IndexEntry { setting: job.setting(), code: job.code_hash(), file });
         Ok(())
     }
 

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 
-use crate::model::{quantity, text};
+use crate::text;
+use crate::text::quantity;
 
 /// The limit for a lesson, kernel or progress file.
 pub const LARGEST_TEXT: u64 = 256_000;

@@ -8,20 +8,20 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Home, LARGEST_TEXT, read_file, write_atomically};
-use crate::model::text;
+use crate::text;
 
 const FORMAT: u32 = 1;
 
 /// Steps are named by title, so that adding one does not shift the rest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
-    pub place: Option<Place>,
+    pub place: Option<Bookmark>,
     /// Finished steps, by lesson.
     pub done: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct Bookmark {
     pub lesson: String,
     pub step: String,
 }

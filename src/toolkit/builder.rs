@@ -8,8 +8,8 @@ use super::compiler::{Compiler, best_target};
 use super::discover::Search;
 use super::image::{Image, LARGEST_IMAGE};
 use super::kit::Kit;
-use crate::model::failure::{Failure, Outcome};
-use crate::model::job::Unit;
+use crate::launch::job::Unit;
+use crate::outcome::failure::{Failure, Outcome};
 use crate::store::{self, Home};
 
 pub struct Builder {

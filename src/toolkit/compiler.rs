@@ -6,11 +6,11 @@ use super::discover::{Installation, Search};
 use super::image::Image;
 use super::nvjitlink::NvJitLink;
 use super::nvrtc::{Compiled, Nvrtc};
-use crate::model::device::cuda_version;
-use crate::model::failure::{Cause, Failure, Outcome};
-use crate::model::job::{Linking, Unit};
-use crate::model::run::Build;
-use crate::model::text;
+use crate::launch::device::cuda_version;
+use crate::launch::job::{Linking, Unit};
+use crate::outcome::failure::{Cause, Failure, Outcome};
+use crate::run::Build;
+use crate::text;
 
 pub const OLDEST_TARGET: u32 = 60;
 const SETUP: &str = "run `cuda-lessons setup`";

@@ -1,6 +1,6 @@
 //! A compiled kernel, and its form in the cache and in kits.
 
-use crate::model::run::Build;
+use crate::run::Build;
 
 pub const LARGEST_IMAGE: u64 = 64_000_000;
 const MAGIC: &[u8] = b"cuda-lessons image 1\n";

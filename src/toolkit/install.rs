@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::discover::{Installation, wheel_roots};
-use crate::model::device::Device;
+use crate::launch::device::Device;
 
 const CUDA_12: &[&str] = &[
     "nvidia-cuda-nvrtc-cu12==12.9.86",

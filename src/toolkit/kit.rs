@@ -10,10 +10,10 @@ use anyhow::Result;
 use super::compiler::{Compiler, best_target};
 use super::discover::Search;
 use super::image::{Image, LARGEST_IMAGE};
-use crate::model::failure::{Cause, Outcome};
-use crate::model::job::Unit;
-use crate::model::text;
+use crate::launch::job::Unit;
+use crate::outcome::failure::{Cause, Outcome};
 use crate::store::read_limited;
+use crate::text;
 
 /// The folder beside the binary. It holds `sm_NN.zip`, with an image per `Unit::key`.
 pub const FOLDER: &str = "cubins";

@@ -11,7 +11,7 @@ mod nvrtc;
 
 use std::ffi::CString;
 
-use crate::model::failure::{Cause, Outcome};
+use crate::outcome::failure::{Cause, Outcome};
 
 fn c_string(text: &str) -> Outcome<CString> {
     CString::new(text).map_err(|_| Cause::Source.because("the source holds a NUL character"))

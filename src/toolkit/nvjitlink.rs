@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use super::nvrtc::fetch;
 use super::{c_library, c_string, log_text};
-use crate::model::failure::{Cause, Outcome};
+use crate::outcome::failure::{Cause, Outcome};
 
 type Handle = *mut c_void;
 

@@ -4,8 +4,8 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 
 use super::{c_library, c_string, log_text};
-use crate::model::failure::{Cause, Outcome};
-use crate::model::source::Source;
+use crate::code::source::Source;
+use crate::outcome::failure::{Cause, Outcome};
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;

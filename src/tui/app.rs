@@ -5,21 +5,21 @@ use std::time::Duration;
 
 use super::message::{EditedSources, Effect};
 use super::playhead::Playhead;
-use super::runs::Runs;
+use super::runs::RunCache;
+use crate::knob::Knob;
+use crate::launch::job::Job;
 use crate::lesson::step::{Pick, Step, View};
 use crate::lesson::{Course, Lesson};
-use crate::model::failure::Failure;
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::run::Run;
-use crate::model::stats::Clock;
-use crate::protocol::Station;
+use crate::outcome::failure::Failure;
+use crate::outcome::stats::Clock;
+use crate::protocol::Machine;
+use crate::run::Run;
 use crate::runner::recordings::Recordings;
 use crate::store::progress::Progress;
 
-pub enum Link {
+pub enum Connection {
     Connecting,
-    Live(Station),
+    Live(Machine),
     /// Recordings only, and why, unless that was asked for.
     Recorded(Option<Failure>),
 }
@@ -68,7 +68,7 @@ pub struct Visit {
 pub struct App {
     pub course: Arc<Course>,
     pub recordings: Arc<Recordings>,
-    pub link: Link,
+    pub connection: Connection,
     pub presenting: bool,
     /// Words that the reopening command must repeat, such as `--lessons DIR`.
     pub command_options: Vec<String>,
@@ -83,7 +83,7 @@ pub struct App {
     pub(super) came_from: Option<(usize, usize)>,
     /// The screen has room for the code beside the picture.
     pub(super) roomy: bool,
-    pub runs: Runs,
+    pub runs: RunCache,
     pub edits: EditedSources,
     pub progress: Progress,
     /// From the `iterations` knob.
@@ -99,11 +99,11 @@ pub struct App {
 
 impl App {
     /// Opens on the menu.
-    pub fn new(course: Arc<Course>, recordings: Arc<Recordings>, link: Link) -> Self {
+    pub fn new(course: Arc<Course>, recordings: Arc<Recordings>, connection: Connection) -> Self {
         let mut app = Self {
             course,
             recordings,
-            link,
+            connection,
             presenting: false,
             command_options: Vec::new(),
             lesson_index: 0,
@@ -114,7 +114,7 @@ impl App {
             covered: None,
             came_from: None,
             roomy: false,
-            runs: Runs::default(),
+            runs: RunCache::default(),
             edits: EditedSources::new(),
             progress: Progress::default(),
             iterations: Knob::Iterations.default_value(),

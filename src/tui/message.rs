@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use crossterm::event::KeyEvent;
 
-use crate::model::job::Job;
-use crate::model::run::Run;
-use crate::model::source::Source;
+use crate::code::source::Source;
+use crate::launch::job::Job;
 use crate::protocol::{Event, Request};
+use crate::run::Run;
 use crate::store::progress::Progress;
 
 /// The learner's kernels that differ from the originals, or why one cannot be read.

@@ -5,7 +5,7 @@ use super::keys::Action;
 use super::message::Effect;
 use crate::lesson::step::View;
 use crate::protocol::Request;
-use crate::store::progress::Place;
+use crate::store::progress::Bookmark;
 
 impl App {
     fn beats(&self) -> Vec<Beat> {
@@ -56,7 +56,7 @@ impl App {
         self.begin_visit();
         self.began = self.began.or(Some((self.now, self.planned(step))));
         self.progress.place =
-            Some(Place { lesson: self.lesson().name.clone(), step: self.step().title.clone() });
+            Some(Bookmark { lesson: self.lesson().name.clone(), step: self.step().title.clone() });
         self.effects.push(Effect::SaveProgress(self.progress.clone()));
     }
 

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::message::Effect;
-use crate::model::failure::Cause;
-use crate::model::job::{Job, Setting};
-use crate::model::run::{Run, Update};
-use crate::model::source::Source;
+use crate::code::source::Source;
+use crate::launch::job::{Job, Setting};
+use crate::outcome::failure::Cause;
 use crate::protocol::{Request, Task};
+use crate::run::{Run, Update};
 
 const MOST_REMEMBERED: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Supply {
+pub enum RunSource {
     Worker,
     Recording,
     /// An edit, with no GPU.
@@ -24,31 +24,31 @@ pub enum Supply {
 struct Key {
     setting: Setting,
     edit: Option<Arc<Source>>,
-    supply: Supply,
+    run_source: RunSource,
 }
 
 impl Key {
-    fn new(job: &Job, supply: Supply) -> Self {
-        Self { setting: job.setting(), edit: job.edited.then(|| job.source.clone()), supply }
+    fn new(job: &Job, run_source: RunSource) -> Self {
+        Self { setting: job.setting(), edit: job.edited.then(|| job.source.clone()), run_source }
     }
 }
 
-pub struct Wish {
+pub struct WantedRun {
     pub job: Job,
-    pub supply: Supply,
+    pub run_source: RunSource,
     pub task: Task,
 }
 
 #[derive(Default)]
-pub struct Runs {
+pub struct RunCache {
     known: HashMap<Key, Run>,
     underway: Option<(u64, Key)>,
     last_id: u64,
 }
 
-impl Runs {
-    pub fn get(&self, job: &Job, supply: Supply) -> Option<&Run> {
-        self.known.get(&Key::new(job, supply))
+impl RunCache {
+    pub fn get(&self, job: &Job, run_source: RunSource) -> Option<&Run> {
+        self.known.get(&Key::new(job, run_source))
     }
 
     pub fn is_busy(&self) -> bool {
@@ -57,17 +57,19 @@ impl Runs {
 
     /// Makes the job run again when it is next wanted.
     pub fn forget(&mut self, job: &Job) {
-        self.known.remove(&Key::new(job, Supply::Worker));
+        self.known.remove(&Key::new(job, RunSource::Worker));
     }
 
     pub fn forget_all(&mut self) {
         self.known.clear();
     }
 
-    /// Starts the first wish that has not ended, dropping any other run in hand.
-    pub fn pursue(&mut self, wishes: &[Wish]) -> Vec<Effect> {
-        let keys: Vec<Key> = wishes.iter().map(|wish| Key::new(&wish.job, wish.supply)).collect();
-        let next = keys.iter().zip(wishes).find(|(key, _)| !self.known.get(key).is_some_and(Run::has_ended));
+    /// Starts the first wanted run that has not ended, dropping any other run in hand.
+    pub fn pursue(&mut self, wanted_runs: &[WantedRun]) -> Vec<Effect> {
+        let keys: Vec<Key> =
+            wanted_runs.iter().map(|wanted| Key::new(&wanted.job, wanted.run_source)).collect();
+        let next =
+            keys.iter().zip(wanted_runs).find(|(key, _)| !self.known.get(key).is_some_and(Run::has_ended));
         if let (Some((_, current)), Some((key, _))) = (&self.underway, next)
             && current == key
             && self.known.contains_key(key)
@@ -77,23 +79,24 @@ impl Runs {
         let mut effects = Vec::new();
         if let Some((_, dropped)) = self.underway.take() {
             self.known.remove(&dropped);
-            let superseded = next.is_some_and(|(key, _)| key.supply == Supply::Worker);
+            let superseded = next.is_some_and(|(key, _)| key.run_source == RunSource::Worker);
             effects.extend(
-                (dropped.supply == Supply::Worker && !superseded).then_some(Effect::Send(Request::Cancel)),
+                (dropped.run_source == RunSource::Worker && !superseded)
+                    .then_some(Effect::Send(Request::Cancel)),
             );
         }
-        let Some((key, wish)) = next else { return effects };
+        let Some((key, wanted)) = next else { return effects };
         if self.known.len() >= MOST_REMEMBERED {
             self.known.retain(|known, _| keys.contains(known));
         }
         self.last_id += 1;
-        let (id, job) = (self.last_id, wish.job.clone());
+        let (id, job) = (self.last_id, wanted.job.clone());
         self.known.insert(key.clone(), Run::starting(&job));
         self.underway = Some((id, key.clone()));
-        effects.push(match wish.supply {
-            Supply::Worker => Effect::Send(Request::Run { id, job, task: wish.task }),
-            Supply::Recording => Effect::Play { id, job },
-            Supply::CompilerOnly => Effect::Compile { id, job },
+        effects.push(match wanted.run_source {
+            RunSource::Worker => Effect::Send(Request::Run { id, job, task: wanted.task }),
+            RunSource::Recording => Effect::Play { id, job },
+            RunSource::CompilerOnly => Effect::Compile { id, job },
         });
         effects
     }
@@ -117,13 +120,13 @@ impl Runs {
         self.change(id, |run| *run = delivered);
     }
 
-    /// Ends every wish that is still open, so that none starts again by itself.
-    pub fn cancel(&mut self, wishes: &[Wish]) {
-        for wish in wishes {
+    /// Ends every wanted run that is still open, so that none starts again by itself.
+    pub fn cancel(&mut self, wanted_runs: &[WantedRun]) {
+        for wanted in wanted_runs {
             let run = self
                 .known
-                .entry(Key::new(&wish.job, wish.supply))
-                .or_insert_with(|| Run::starting(&wish.job));
+                .entry(Key::new(&wanted.job, wanted.run_source))
+                .or_insert_with(|| Run::starting(&wanted.job));
             if !run.has_ended() {
                 run.apply(Update::Ended(Some(Cause::Cancelled.because("press r to run it again"))));
             }

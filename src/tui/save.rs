@@ -4,9 +4,9 @@ use super::app::App;
 use super::keys::Action;
 use super::message::Effect;
 use crate::lesson::step::View;
-use crate::model::failure::Cause;
-use crate::model::run::Run;
+use crate::outcome::failure::Cause;
 use crate::report::{csv, export, json};
+use crate::run::Run;
 
 impl App {
     pub(super) fn save(&mut self, action: Action) {

@@ -12,14 +12,14 @@ use super::message::{Effect, Message};
 use super::terminal::Terminal;
 use super::theme::Theme;
 use super::{chores, draw};
-use crate::model::job::Job;
-use crate::model::text::printable;
+use crate::launch::job::Job;
 use crate::protocol::{Event, Request};
 use crate::runner::live::Live;
 use crate::runner::{WorkerCommand, compile_only};
 use crate::store::Home;
 use crate::store::edits::Edits;
 use crate::store::progress::{Progress, ProgressFile};
+use crate::text::printable;
 use crate::toolkit::install::install;
 
 pub struct Surroundings {

@@ -1,18 +1,18 @@
 //! Which jobs are on stage, where their runs come from, and what those runs mean for the step.
 
-use super::app::{App, Link};
-use super::runs::{Supply, Wish};
+use super::app::{App, Connection};
+use super::runs::{RunSource, WantedRun};
+use crate::knob::Knob;
+use crate::launch::job::Job;
+use crate::launch::variant::{Recipe, Workload};
 use crate::lesson::coverage;
 use crate::lesson::step::View;
-use crate::model::facts::Scene;
-use crate::model::failure::{Cause, Failure};
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::run::Run;
-use crate::model::stats::Sampling;
-use crate::model::trace::Trace;
-use crate::model::variant::{Recipe, Workload};
+use crate::outcome::failure::{Cause, Failure};
+use crate::outcome::stats::Sampling;
+use crate::outcome::trace::Trace;
 use crate::protocol::Task;
+use crate::run::Run;
+use crate::run::facts::Scene;
 
 /// Spans kept before binning, for a timeline on screen and for one that only may be.
 const SHOWN_SPANS: usize = 20_000;
@@ -26,7 +26,7 @@ impl App {
     }
 
     /// The learner's copy of the present kernel, if it differs from the original.
-    pub fn edit(&self) -> Option<&Result<std::sync::Arc<crate::model::source::Source>, String>> {
+    pub fn edit(&self) -> Option<&Result<std::sync::Arc<crate::code::source::Source>, String>> {
         self.edits.get(&(self.lesson().name.clone(), self.visit.pick.variant.clone()))
     }
 
@@ -71,19 +71,22 @@ impl App {
     /// The jobs of each line of the sweep.
     pub fn sweep_lines(&self) -> Vec<Vec<Job>> {
         let Some(knob) = self.sweep_knob() else { return Vec::new() };
-        let lines = [self.job()].into_iter().chain(self.pinned_job()).map(|job| match self.supply(&job) {
-            Supply::Worker => coverage::swept(&job, knob, &knob.sweep_values()),
-            Supply::Recording => coverage::swept(&job, knob, &self.recordings.values_along(&job, knob)),
-            Supply::CompilerOnly => Vec::new(),
-        });
+        let lines =
+            [self.job()].into_iter().chain(self.pinned_job()).map(|job| match self.run_source(&job) {
+                RunSource::Worker => coverage::swept(&job, knob, &knob.sweep_values()),
+                RunSource::Recording => {
+                    coverage::swept(&job, knob, &self.recordings.values_along(&job, knob))
+                }
+                RunSource::CompilerOnly => Vec::new(),
+            });
         lines.collect()
     }
 
     /// Why nothing at all can run live, unless something can.
     pub fn obstacle(&self) -> Option<Option<&Failure>> {
-        match &self.link {
-            Link::Recorded(why) => Some(why.as_ref()),
-            Link::Live(station) if !station.kit => station.compiler.as_ref().err().map(Some),
+        match &self.connection {
+            Connection::Recorded(why) => Some(why.as_ref()),
+            Connection::Live(machine) if !machine.kit => machine.compiler.as_ref().err().map(Some),
             _ => None,
         }
     }
@@ -94,7 +97,7 @@ impl App {
         let mut failures = [job]
             .into_iter()
             .chain(self.baseline())
-            .filter_map(|job| self.runs.get(&job, Supply::Worker)?.failure.as_ref());
+            .filter_map(|job| self.runs.get(&job, RunSource::Worker)?.failure.as_ref());
         failures.find(|failure| matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler))
     }
 
@@ -103,16 +106,16 @@ impl App {
         self.obstacle().is_some() || self.stand_in_reason().is_some()
     }
 
-    fn supply(&self, job: &Job) -> Supply {
+    fn run_source(&self, job: &Job) -> RunSource {
         match (self.plays_recordings(), job.edited) {
-            (false, _) => Supply::Worker,
-            (true, false) => Supply::Recording,
-            (true, true) => Supply::CompilerOnly,
+            (false, _) => RunSource::Worker,
+            (true, false) => RunSource::Recording,
+            (true, true) => RunSource::CompilerOnly,
         }
     }
 
     pub fn run_of(&self, job: &Job) -> Option<&Run> {
-        self.runs.get(job, self.supply(job))
+        self.runs.get(job, self.run_source(job))
     }
 
     pub fn run(&self) -> Option<&Run> {
@@ -138,17 +141,17 @@ impl App {
     }
 
     /// What should run, most wanted first.
-    pub fn wishes(&self) -> Vec<Wish> {
+    pub fn wanted_runs(&self) -> Vec<WantedRun> {
         let asked = Sampling::from_knob(self.iterations);
-        let wish = |job: Job, sampling, spans| Wish {
-            supply: self.supply(&job),
+        let wanted = |job: Job, sampling, spans| WantedRun {
+            run_source: self.run_source(&job),
             task: Task::Measure { sampling, spans: Some(spans), cpu: false },
             job,
         };
-        let mut wishes: Vec<_> = [self.job()]
+        let mut wanted_runs: Vec<_> = [self.job()]
             .into_iter()
             .chain(self.pinned_job())
-            .map(|job| wish(job, asked, SHOWN_SPANS))
+            .map(|job| wanted(job, asked, SHOWN_SPANS))
             .collect();
 
         let mut others: Vec<Job> = self.baseline().into_iter().collect();
@@ -161,13 +164,13 @@ impl App {
             others.extend(points);
         }
         let brief = if asked == Sampling::AUTOMATIC { BRIEF } else { asked };
-        wishes.extend(others.into_iter().map(|job| wish(job, brief, SPARE_SPANS)));
+        wanted_runs.extend(others.into_iter().map(|job| wanted(job, brief, SPARE_SPANS)));
         if self.visit.continuous {
             // It never ends, so it goes last.
-            wishes.retain(|wish| wish.job != self.job());
-            wishes.push(wish(self.job(), Sampling::Continuous, SHOWN_SPANS));
+            wanted_runs.retain(|wanted| wanted.job != self.job());
+            wanted_runs.push(wanted(self.job(), Sampling::Continuous, SHOWN_SPANS));
         }
-        wishes
+        wanted_runs
     }
 
     /// The step's own setting is on stage, so its explanation applies.

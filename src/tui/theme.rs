@@ -3,9 +3,9 @@
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 
-use crate::model::raster::Ink;
-use crate::model::trace::Phase;
+use crate::outcome::trace::Phase;
 use crate::report::words::Tone;
+use crate::run::raster::Ink;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colours {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::app::App;
+use crate::knob::Knob;
 use crate::lesson::step::Pick;
-use crate::model::knob::Knob;
 
 /// The item after or before `current`, going round at the ends.
 pub(super) fn cycled<T: Copy + PartialEq>(items: &[T], current: T, forward: bool) -> T {

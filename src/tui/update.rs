@@ -4,13 +4,13 @@ use crossterm::event::{Event as TerminalEvent, KeyCode, KeyEvent, KeyEventKind};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
-use super::app::{App, Beat, Link, Overlay};
+use super::app::{App, Beat, Connection, Overlay};
 use super::keys::{self, Action};
 use super::message::{Effect, Message};
 use super::turn::cycled;
 use crate::lesson::step::View;
-use crate::model::failure::Cause;
-use crate::model::stats::Clock;
+use crate::outcome::failure::Cause;
+use crate::outcome::stats::Clock;
 use crate::protocol::{Event, Request};
 use crate::toolkit::install;
 
@@ -55,7 +55,7 @@ impl App {
         if self.run().is_some_and(|run| run.trace.is_some() || run.has_ended()) {
             self.visit.ghost = None;
         }
-        let mut effects = self.runs.pursue(&self.wishes());
+        let mut effects = self.runs.pursue(&self.wanted_runs());
         effects.append(&mut self.effects);
         effects
     }
@@ -64,8 +64,8 @@ impl App {
         let was_live = self.obstacle().is_none();
         match event {
             Event::Update { id, update } => return self.runs.apply(id, update),
-            Event::Ready(station) => self.link = Link::Live(station),
-            Event::Unavailable(failure) => self.link = Link::Recorded(Some(failure)),
+            Event::Ready(machine) => self.connection = Connection::Live(machine),
+            Event::Unavailable(failure) => self.connection = Connection::Recorded(Some(failure)),
             Event::Hello { .. } | Event::Alive | Event::Note(_) => return,
         }
         if let (true, Some(Some(failure))) = (was_live, self.obstacle()) {
@@ -77,10 +77,10 @@ impl App {
     }
 
     fn reconnect(&mut self) {
-        if matches!(self.link, Link::Recorded(None)) {
+        if matches!(self.connection, Connection::Recorded(None)) {
             self.tell("Recordings were asked for. Start again without that option to use a GPU.");
         } else {
-            self.link = Link::Connecting;
+            self.connection = Connection::Connecting;
             self.effects.push(Effect::Reconnect);
         }
         self.runs.forget_all();
@@ -284,7 +284,7 @@ impl App {
         } else if self.visit.continuous {
             self.on_stage(Action::Continuous);
         } else if self.runs.is_busy() && !self.plays_recordings() {
-            self.runs.cancel(&self.wishes());
+            self.runs.cancel(&self.wanted_runs());
             self.effects.push(Effect::Send(Request::Cancel));
         } else if self.visit.full_screen {
             self.visit.full_screen = false;
@@ -307,7 +307,8 @@ impl App {
         if !self.lacks_compiler() {
             self.tell("No compiler is missing for what is on screen.");
         } else if self.installing.is_none() {
-            let device = if let Link::Live(station) = &self.link { Some(&station.device) } else { None };
+            let device =
+                if let Connection::Live(machine) = &self.connection { Some(&machine.device) } else { None };
             self.effects.push(Effect::Install { major: install::major_for(device) });
             self.installing = Some("starting".into());
         }

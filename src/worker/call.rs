@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::inputs::{Inputs, for_dtype};
+use crate::data::Element;
 use crate::gpu::context::{Gpu, Graph};
 use crate::gpu::kernel::{Kernel, Mode, Shape, Value, pair, scalar};
 use crate::gpu::memory::{Memory, Region};
 use crate::gpu::tracer::{Tracer, UNTRACED};
-use crate::model::argument::{Argument, Buffer};
-use crate::model::data::Element;
-use crate::model::failure::{Cause, Outcome};
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::params::{Dtype, Op};
-use crate::model::plan::{self, PENDING_LAUNCH_LIMIT, Plan};
-use crate::model::variant::Recipe;
-use crate::model::verdict::{INTEGER_POISON, POISON};
+use crate::knob::Knob;
+use crate::knob::params::{Dtype, Op};
+use crate::launch::argument::{Argument, Buffer};
+use crate::launch::job::Job;
+use crate::launch::plan::{self, PENDING_LAUNCH_LIMIT, Plan};
+use crate::launch::variant::Recipe;
+use crate::outcome::failure::{Cause, Outcome};
+use crate::outcome::verdict::{INTEGER_POISON, POISON};
 
 /// Marked bytes on both sides of each output, to catch small overruns that do not fault.
 const GUARD: u64 = 512;

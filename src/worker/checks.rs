@@ -3,39 +3,40 @@
 use std::sync::Arc;
 
 use super::call::Call;
+use super::front_end::FrontEnd;
 use super::inputs::{Answer, Inputs, Reduction, for_dtype};
-use super::link::Link;
+use crate::data::{Element, Input, Plant};
 use crate::gpu::memory::Region;
-use crate::model::argument::Buffer;
-use crate::model::data::{Element, Input, Plant};
-use crate::model::failure::Outcome;
-use crate::model::knob::Knob;
-use crate::model::params::Dtype;
-use crate::model::plan::INCREMENT_VALUES;
-use crate::model::quantity::{commas, counted};
-use crate::model::reference::{self, Picture, Pixel};
-use crate::model::run::{Figure, Update};
-use crate::model::variant::Workload;
-use crate::model::verdict::{self, Verdict, judge_exact, judge_once, judge_reduction};
+use crate::knob::Knob;
+use crate::knob::params::Dtype;
+use crate::launch::argument::Buffer;
+use crate::launch::plan::INCREMENT_VALUES;
+use crate::launch::variant::Workload;
+use crate::outcome::failure::Outcome;
+use crate::outcome::picture::{Picture, Pixel};
+use crate::outcome::verdict::{self, Verdict, judge_exact, judge_once, judge_reduction};
+use crate::run::{Figure, Update};
+use crate::text::quantity::{commas, counted};
+use crate::workload::reference;
 
 /// One call on the learner's data, with its outputs poisoned first.
-pub fn call_once(call: &mut Call, link: &Link) -> Outcome<()> {
+pub fn call_once(call: &mut Call, front_end: &FrontEnd) -> Outcome<()> {
     if let Some(values) = call.find(Buffer::Values) {
         values.write(0, &(0..INCREMENT_VALUES as u32).collect::<Vec<_>>())?;
     }
     call.poison()?;
     call.prepare()?;
-    link.watched(|| call.issue().and_then(|()| call.wait()))
+    front_end.watched(|| call.issue().and_then(|()| call.wait()))
 }
 
 /// Judges the outputs of `call_once`, making probe calls of its own where there are any.
-pub fn judge(call: &mut Call, inputs: &Inputs, link: &Link) -> Outcome<Verdict> {
+pub fn judge(call: &mut Call, inputs: &Inputs, front_end: &FrontEnd) -> Outcome<Verdict> {
     let words = |buffer| call.region(buffer).read::<u32>();
     let both = |first: Verdict, second: Verdict| if first.passed && !second.passed { second } else { first };
     let params = &call.job.params;
     let verdict = match (&inputs.answer, call.job.variant.workload) {
-        (Answer::Reduction(reduction), _) => judge_both_inputs(call, reduction, link)?,
-        (Answer::Mandelbrot(exact), _) => judge_picture(call, exact, link)?,
+        (Answer::Reduction(reduction), _) => judge_both_inputs(call, reduction, front_end)?,
+        (Answer::Mandelbrot(exact), _) => judge_picture(call, exact, front_end)?,
         (Answer::Words(results), Workload::Tiles) => both(
             judge_once("tile", &words(Buffer::Done)?),
             judge_exact("result", results, &words(Buffer::Results)?),
@@ -70,7 +71,7 @@ pub fn judge(call: &mut Call, inputs: &Inputs, link: &Link) -> Outcome<Verdict> 
     call.check_guards()?;
     let Some(launches) = call.find(Buffer::Launches) else { return Ok(verdict) };
     let [_, asked, refused] = launches.read::<[u32; 3]>()?[0];
-    link.report(Update::Figure(Figure::Children, asked.into()));
+    front_end.report(Update::Figure(Figure::Children, asked.into()));
     Ok(match refused {
         0 => verdict,
         _ => Verdict::new(
@@ -92,13 +93,13 @@ fn plant<T: Element>(probe: Region, plants: &[Plant]) -> Outcome<Vec<Plant>> {
     plants.iter().map(swap).collect()
 }
 
-fn judge_both_inputs(call: &mut Call, reduction: &Reduction, link: &Link) -> Outcome<Verdict> {
+fn judge_both_inputs(call: &mut Call, reduction: &Reduction, front_end: &FrontEnd) -> Outcome<Verdict> {
     let (dtype, op) = (call.job.params.dtype(), call.job.params.op());
     let on_data = judge_reduction(Input::Data, dtype, op, &reduction.of_data, &call.results()?);
     for plants in reduction.dataset.plantings() {
         let displaced = for_dtype!(dtype, plant(reduction.probe.0, &plants))?;
         let data = call.replace_input(reduction.probe.0);
-        let results = call_once(call, link).and_then(|()| call.results());
+        let results = call_once(call, front_end).and_then(|()| call.results());
         // Put back even after a cancellation: the probe is kept for later runs.
         call.replace_input(data);
         for_dtype!(dtype, plant(reduction.probe.0, &displaced))?;
@@ -113,7 +114,7 @@ fn judge_both_inputs(call: &mut Call, reduction: &Reduction, link: &Link) -> Out
     Ok(on_data)
 }
 
-fn judge_picture(call: &Call, exact: &[u16], link: &Link) -> Outcome<Verdict> {
+fn judge_picture(call: &Call, exact: &[u16], front_end: &FrontEnd) -> Outcome<Verdict> {
     let size = call.job.params.get(Knob::Size) as usize;
     let expected = match call.job.params.given(Knob::Depth) {
         Some(depth) => reference::subdivided(exact, size, depth as u32),
@@ -126,9 +127,9 @@ fn judge_picture(call: &Call, exact: &[u16], link: &Link) -> Outcome<Verdict> {
         .zip(exact)
         .filter(|(pixel, steps)| pixel.filled && pixel.steps != u32::from(**steps))
         .count();
-    link.report(Update::Figure(Figure::FilledPercent, 100.0 * filled as f64 / image.len() as f64));
-    link.report(Update::Figure(Figure::Misfilled, misfilled as f64));
-    link.report(Update::Picture(Arc::new(Picture::of(&image, size))));
+    front_end.report(Update::Figure(Figure::FilledPercent, 100.0 * filled as f64 / image.len() as f64));
+    front_end.report(Update::Figure(Figure::Misfilled, misfilled as f64));
+    front_end.report(Update::Picture(Arc::new(Picture::of(&image, size))));
     let mut verdict = judge_exact("pixel", &expected, &image);
     if verdict.passed {
         verdict.reason = format!("{} match the same method on the CPU", counted(image.len() as u64, "pixel"));

@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use super::link::Link;
+use super::front_end::FrontEnd;
+use crate::data::{Dataset, Element, Expected, Input};
 use crate::gpu::context::Gpu;
 use crate::gpu::memory::Memory;
-use crate::model::argument::Buffer;
-use crate::model::data::{Dataset, Element, Expected, Input};
-use crate::model::failure::{Cause, Outcome};
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::params::{Dtype, Params};
-use crate::model::plan::HISTOGRAM_BINS;
-use crate::model::quantity;
-use crate::model::reference;
-use crate::model::variant::Workload;
+use crate::knob::Knob;
+use crate::knob::params::{Dtype, Params};
+use crate::launch::argument::Buffer;
+use crate::launch::job::Job;
+use crate::launch::plan::HISTOGRAM_BINS;
+use crate::launch::variant::Workload;
+use crate::outcome::failure::{Cause, Outcome};
+use crate::text::quantity;
+use crate::workload::reference;
 
 /// Elements made and uploaded at a time.
 const SLAB: u64 = 1 << 22;
@@ -59,7 +59,7 @@ macro_rules! for_dtype {
 pub(super) use for_dtype;
 
 impl Inputs {
-    pub fn new(gpu: Gpu, link: &Link, job: &Job) -> Outcome<Self> {
+    pub fn new(gpu: Gpu, front_end: &FrontEnd, job: &Job) -> Outcome<Self> {
         let (workload, params) = (job.variant.workload, &job.params);
         let (n, seed) = (params.get(Knob::N), params.get(Knob::Seed));
         let mut buffers = BTreeMap::new();
@@ -67,9 +67,10 @@ impl Inputs {
             Workload::Spin | Workload::Increment => Answer::Evident,
             Workload::Reduce | Workload::Rows => {
                 let dataset = Dataset::new(params);
-                let (data, of_data) = for_dtype!(params.dtype(), upload(gpu, link, &dataset, Input::Data))?;
+                let (data, of_data) =
+                    for_dtype!(params.dtype(), upload(gpu, front_end, &dataset, Input::Data))?;
                 let (probe, of_probe) =
-                    for_dtype!(params.dtype(), upload(gpu, link, &dataset, Input::Probe))?;
+                    for_dtype!(params.dtype(), upload(gpu, front_end, &dataset, Input::Probe))?;
                 buffers.insert(Buffer::In, data);
                 buffers.insert(Buffer::Offsets, Memory::holding(gpu, &dataset.offsets)?);
                 Answer::Reduction(Reduction { dataset, probe, of_data, of_probe, cpu_us: None })
@@ -98,7 +99,7 @@ impl Inputs {
             }
             Workload::Histogram => {
                 let (keys, mut bins) = (Memory::new(gpu, n * 4)?, vec![0u32; HISTOGRAM_BINS as usize]);
-                in_slabs(link, "making keys", n, SLAB, |start, slab| {
+                in_slabs(front_end, "making keys", n, SLAB, |start, slab| {
                     reference::random_words(seed, start, slab, reference::histogram_key);
                     slab.iter().for_each(|&key| bins[key as usize] += 1);
                     keys.0.write(start, slab)
@@ -112,7 +113,7 @@ impl Inputs {
 }
 
 fn in_slabs<T: bytemuck::Pod>(
-    link: &Link,
+    front_end: &FrontEnd,
     doing: &str,
     n: u64,
     slab: u64,
@@ -120,8 +121,8 @@ fn in_slabs<T: bytemuck::Pod>(
 ) -> Outcome<()> {
     let mut values = bytemuck::zeroed_vec(n.min(slab) as usize);
     for start in (0..n).step_by(slab as usize) {
-        link.carry_on()?;
-        link.status(format!("{doing} {}%", 100 * start / n));
+        front_end.carry_on()?;
+        front_end.status(format!("{doing} {}%", 100 * start / n));
         each(start, &mut values[..(n - start).min(slab) as usize])?;
     }
     Ok(())
@@ -129,14 +130,14 @@ fn in_slabs<T: bytemuck::Pod>(
 
 fn upload<T: Element>(
     gpu: Gpu,
-    link: &Link,
+    front_end: &FrontEnd,
     dataset: &Dataset,
     input: Input,
 ) -> Outcome<(Memory, Vec<Expected>)> {
     let memory = Memory::new(gpu, dataset.n * T::DTYPE.bytes())?;
     let mut expected = dataset.nothing_yet::<T>();
     let doing = if input == Input::Data { "making data" } else { "making the probe" };
-    in_slabs(link, doing, dataset.n, SLAB, |start, slab: &mut [T]| {
+    in_slabs(front_end, doing, dataset.n, SLAB, |start, slab: &mut [T]| {
         dataset.generate(input, start, slab);
         dataset.accumulate(start, slab, &mut expected);
         memory.0.write(start, slab)
@@ -145,10 +146,10 @@ fn upload<T: Element>(
 }
 
 /// Microseconds for the CPU's loop over the same data: the best of three per slab.
-pub fn time_cpu<T: Element>(link: &Link, dataset: &Dataset) -> Outcome<f64> {
+pub fn time_cpu<T: Element>(front_end: &FrontEnd, dataset: &Dataset) -> Outcome<f64> {
     let mut totals = vec![T::from_f64(dataset.op.identity()); dataset.rows()];
     let mut seconds = 0.0;
-    in_slabs(link, "timing the CPU", dataset.n, CPU_SLAB, |start, slab: &mut [T]| {
+    in_slabs(front_end, "timing the CPU", dataset.n, CPU_SLAB, |start, slab: &mut [T]| {
         dataset.generate(Input::Data, start, slab);
         let tries = [(); 3].map(|()| {
             let began = Instant::now();

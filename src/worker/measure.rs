@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::call::Call;
-use super::link::Link;
+use super::front_end::FrontEnd;
 use crate::gpu::stopwatch::Stopwatch;
 use crate::gpu::tracer::{Tracer, UNTRACED};
-use crate::model::failure::Outcome;
-use crate::model::run::{Samples, Update};
-use crate::model::stats::Sampling;
-use crate::model::variant::Workload;
+use crate::launch::variant::Workload;
+use crate::outcome::failure::Outcome;
+use crate::outcome::stats::Sampling;
 use crate::protocol::MOST_SPANS_SENT;
+use crate::run::{Samples, Update};
 
 const REPORT_EVERY: Duration = Duration::from_millis(30);
 /// Continuous sampling leaves the card mostly free for others.
@@ -25,24 +25,24 @@ pub struct Instruments {
 /// The first sample and the trace go out at once; the rest stream behind them.
 pub fn measure(
     call: &mut Call,
-    link: &Link,
+    front_end: &FrontEnd,
     instruments: &Instruments,
     sampling: Sampling,
     spans: Option<usize>,
 ) -> Outcome<()> {
     let (began, mut reported) = (Instant::now(), Instant::now());
     let mut batch = Samples::default();
-    link.status("timing");
+    front_end.status("timing");
     for taken in 1.. {
-        link.watched(|| on_gpu_clock(call, &instruments.stopwatch, &mut batch))?;
-        link.watched(|| on_wall_clock(call, &instruments.stopwatch, &mut batch))?;
+        front_end.watched(|| on_gpu_clock(call, &instruments.stopwatch, &mut batch))?;
+        front_end.watched(|| on_wall_clock(call, &instruments.stopwatch, &mut batch))?;
         let done = sampling.is_done(taken, began.elapsed());
         if done || taken == 1 || reported.elapsed() >= REPORT_EVERY {
-            link.report(Update::Samples(std::mem::take(&mut batch)));
+            front_end.report(Update::Samples(std::mem::take(&mut batch)));
             reported = Instant::now();
         }
         if let (1, Some(limit)) = (taken, spans) {
-            trace(call, link, instruments, limit.min(MOST_SPANS_SENT))?;
+            trace(call, front_end, instruments, limit.min(MOST_SPANS_SENT))?;
         }
         if done {
             break;
@@ -87,11 +87,11 @@ fn on_wall_clock(call: &mut Call, stopwatch: &Stopwatch, samples: &mut Samples) 
 }
 
 /// A call of its own, behind the gate where there can be one, so that its gaps are the card's.
-fn trace(call: &mut Call, link: &Link, instruments: &Instruments, limit: usize) -> Outcome<()> {
+fn trace(call: &mut Call, front_end: &FrontEnd, instruments: &Instruments, limit: usize) -> Outcome<()> {
     call.set_trace(instruments.tracer.start()?)?;
     let sample = if call.job.variant.recipe.has_host_step() { on_wall_clock } else { on_gpu_clock };
-    link.watched(|| sample(call, &instruments.stopwatch, &mut Samples::default()))?;
+    front_end.watched(|| sample(call, &instruments.stopwatch, &mut Samples::default()))?;
     call.set_trace(UNTRACED)?;
-    link.report(Update::Trace(Arc::new(instruments.tracer.collect(limit)?)));
+    front_end.report(Update::Trace(Arc::new(instruments.tracer.collect(limit)?)));
     Ok(())
 }

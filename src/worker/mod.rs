@@ -5,8 +5,8 @@
 
 mod call;
 mod checks;
+mod front_end;
 mod inputs;
-mod link;
 mod measure;
 mod printf;
 mod session;
@@ -17,14 +17,14 @@ use std::thread;
 
 use anyhow::Result;
 
-use self::link::Link;
+use self::front_end::FrontEnd;
 use self::printf::Printf;
 use self::session::Session;
 use crate::gpu::card::Card;
 use crate::lesson::files::harness;
-use crate::model::failure::{Cause, Outcome};
-use crate::model::run::Update;
-use crate::protocol::{CompilerFacts, Event, Station, VERSION};
+use crate::outcome::failure::{Cause, Outcome};
+use crate::protocol::{CompilerFacts, Event, Machine, VERSION};
+use crate::run::Update;
 use crate::store::Home;
 use crate::toolkit::builder::Builder;
 use crate::toolkit::compiler::Compiler;
@@ -38,29 +38,29 @@ impl From<&Compiler> for CompilerFacts {
 
 pub fn serve(device: u32, extra_includes: &[PathBuf]) -> Result<()> {
     let (printf, protocol) = Printf::take_over_stdout()?;
-    let link = Link::start(protocol);
-    link.send(&Event::Hello { version: VERSION.into() });
-    let mut session = match open(&link, printf, &Home::find()?, device, extra_includes) {
+    let front_end = FrontEnd::start(protocol);
+    front_end.send(&Event::Hello { version: VERSION.into() });
+    let mut session = match open(&front_end, printf, &Home::find()?, device, extra_includes) {
         Ok(session) => session,
         Err(failure) => {
-            link.send(&Event::Unavailable(Cause::NoGpu.because(failure.message)));
-            link::exit()
+            front_end.send(&Event::Unavailable(Cause::NoGpu.because(failure.message)));
+            front_end::exit()
         }
     };
     loop {
-        let (id, job, task) = link.next_run();
+        let (id, job, task) = front_end.next_run();
         let failure = session.run(&job, task).err();
         let poisoned =
             failure.as_ref().is_some_and(|failure| matches!(failure.cause, Cause::Fault | Cause::Timeout));
-        link.send(&Event::Update { id, update: Update::Ended(failure) });
+        front_end.send(&Event::Update { id, update: Update::Ended(failure) });
         if poisoned {
-            link::exit()
+            front_end::exit()
         }
     }
 }
 
 fn open(
-    link: &Arc<Link>,
+    front_end: &Arc<FrontEnd>,
     printf: Printf,
     home: &Home,
     ordinal: u32,
@@ -71,16 +71,16 @@ fn open(
     // Compiling overlaps with creating the context, which takes a quarter of a second.
     let threads = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 3));
     for _ in 0..threads {
-        let (link, builder) = (link.clone(), builder.clone());
+        let (front_end, builder) = (front_end.clone(), builder.clone());
         thread::spawn(move || {
             // Errors are reported when a run asks for the unit.
             drop(builder.build(&harness()));
             loop {
-                drop(builder.build(&link.next_unit()));
+                drop(builder.build(&front_end.next_unit()));
             }
         });
     }
-    let session = Session::open(&card, builder.clone(), link.clone(), printf).map_err(|failure| {
+    let session = Session::open(&card, builder.clone(), front_end.clone(), printf).map_err(|failure| {
         let (name, advice) =
             (&card.device.name, "See who is using it with `nvidia-smi`, or choose another with --device");
         Cause::NoGpu.because(format!("{name} cannot be used: {failure}. {advice}."))
@@ -89,6 +89,6 @@ fn open(
         true => Err(Cause::NoCompiler.because("not looked for until a kernel is edited")),
         false => builder.compiler().map(CompilerFacts::from),
     };
-    link.send(&Event::Ready(Station { device: card.device, compiler, kit: builder.has_kit() }));
+    front_end.send(&Event::Ready(Machine { device: card.device, compiler, kit: builder.has_kit() }));
     Ok(session)
 }

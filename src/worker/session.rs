@@ -6,29 +6,29 @@ use std::sync::Arc;
 
 use super::call::Call;
 use super::checks::{call_once, judge};
+use super::front_end::FrontEnd;
 use super::inputs::{Answer, Inputs, for_dtype, time_cpu};
-use super::link::Link;
 use super::measure::{Instruments, measure};
 use super::printf::Printf;
+use crate::data::Dataset;
 use crate::gpu::card::Card;
 use crate::gpu::context::Gpu;
 use crate::gpu::kernel::{Kernel, Module};
 use crate::gpu::stopwatch::Stopwatch;
 use crate::gpu::tracer::Tracer;
+use crate::knob::params::Dtype;
+use crate::knob::{AUTO, Knob};
+use crate::launch::device::Device;
+use crate::launch::job::Job;
+use crate::launch::plan::{self, Plan};
+use crate::launch::variant::{Recipe, Workload};
 use crate::lesson::files::harness;
-use crate::model::data::Dataset;
-use crate::model::device::Device;
-use crate::model::facts;
-use crate::model::failure::{Cause, Failure, Outcome};
-use crate::model::job::Job;
-use crate::model::knob::{AUTO, Knob};
-use crate::model::params::Dtype;
-use crate::model::plan::{self, Plan};
-use crate::model::quantity;
-use crate::model::run::{Build, Figure, Update};
-use crate::model::variant::{Recipe, Workload};
-use crate::model::verdict::Verdict;
+use crate::outcome::failure::{Cause, Failure, Outcome};
+use crate::outcome::verdict::Verdict;
 use crate::protocol::Task;
+use crate::run::facts;
+use crate::run::{Build, Figure, Update};
+use crate::text::quantity;
 use crate::toolkit::builder::Builder;
 
 const MOST_MODULES: usize = 48;
@@ -38,7 +38,7 @@ pub struct Session {
     gpu: Gpu,
     device: Device,
     builder: Arc<Builder>,
-    link: Arc<Link>,
+    front_end: Arc<FrontEnd>,
     printf: Printf,
     modules: HashMap<String, (Build, Rc<Module>)>,
     instruments: Option<Rc<Instruments>>,
@@ -46,13 +46,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(card: &Card, builder: Arc<Builder>, link: Arc<Link>, printf: Printf) -> Outcome<Self> {
+    pub fn open(
+        card: &Card,
+        builder: Arc<Builder>,
+        front_end: Arc<FrontEnd>,
+        printf: Printf,
+    ) -> Outcome<Self> {
         let (gpu, device) = (Gpu::open(card)?, card.device.clone());
         Ok(Self {
             gpu,
             device,
             builder,
-            link,
+            front_end,
             printf,
             modules: HashMap::new(),
             instruments: None,
@@ -61,7 +66,7 @@ impl Session {
     }
 
     pub fn run(&mut self, job: &Job, task: Task) -> Outcome<()> {
-        self.link.report(Update::Device(self.device.clone()));
+        self.front_end.report(Update::Device(self.device.clone()));
         plan::check_support(job, &self.device)?;
         job.arguments()?;
         let Some(module) = self.module(job)? else { return Ok(()) };
@@ -70,11 +75,11 @@ impl Session {
         // Another job's inputs go first, so that their memory counts as free.
         self.inputs.take_if(|inputs| inputs.key != job.input_key());
         let (plan, kernels) = self.plan(job, &module, self.inputs.as_ref())?;
-        self.link.report(Update::Planned(plan.launches.clone()));
+        self.front_end.report(Update::Planned(plan.launches.clone()));
         self.refuse_if_slow(job, &module, &instruments.stopwatch)?;
         let mut inputs = match self.inputs.take() {
             Some(inputs) => inputs,
-            None => Inputs::new(self.gpu, &self.link, job)?,
+            None => Inputs::new(self.gpu, &self.front_end, job)?,
         };
         let first = plan.launches[0].clone();
         let outcome = Call::new(self.gpu, job, plan, kernels, &inputs)
@@ -96,12 +101,13 @@ impl Session {
     fn module(&mut self, job: &Job) -> Outcome<Option<Rc<Module>>> {
         let key = job.unit().key();
         if !self.modules.contains_key(&key) {
-            self.link.status("compiling");
+            self.front_end.status("compiling");
             let image = self.builder.build(&job.unit())?;
             if let Some(error) = &image.build.link_error {
                 let reason = error.lines().next().unwrap_or_default().to_string();
-                self.link.report(Update::Built(image.build.clone()));
-                self.link.report(Update::Verdict(Verdict::new(false, 0.0, f64::NAN, reason).for_job(job)));
+                self.front_end.report(Update::Built(image.build.clone()));
+                self.front_end
+                    .report(Update::Verdict(Verdict::new(false, 0.0, f64::NAN, reason).for_job(job)));
                 return Ok(None);
             }
             if self.modules.len() >= MOST_MODULES {
@@ -110,7 +116,7 @@ impl Session {
             self.modules.insert(key.clone(), (image.build, Module::load(self.gpu, &image.cubin)?));
         }
         let (build, module) = &self.modules[&key];
-        self.link.report(Update::Built(build.clone()));
+        self.front_end.report(Update::Built(build.clone()));
         Ok(Some(module.clone()))
     }
 
@@ -152,19 +158,19 @@ impl Session {
         if !risky {
             return Ok(());
         }
-        self.link.status("estimating");
+        self.front_end.status("estimating");
         let pilot_us = |divisor: u64| {
             let mut job = job.with(knob, size / divisor);
             if let Some(threshold) = job.params.given(Knob::Threshold) {
                 job.params.set(Knob::Threshold, threshold.div_ceil(divisor));
             }
             let (plan, kernels) = self.plan(&job, module, None)?;
-            let inputs = Inputs::new(self.gpu, &self.link, &job)?;
+            let inputs = Inputs::new(self.gpu, &self.front_end, &job)?;
             let mut call = Call::new(self.gpu, &job, plan, kernels, &inputs)?;
             let mut time = || {
                 call.prepare()?;
                 stopwatch.evict()?;
-                self.link
+                self.front_end
                     .watched(|| stopwatch.wall_time(|| call.issue().and_then(|()| call.wait())))
                     .map(|(us, ())| f64::from(us))
             };
@@ -194,32 +200,32 @@ impl Session {
         task: Task,
         instruments: &Instruments,
     ) -> Outcome<()> {
-        let link = self.link.clone();
+        let front_end = self.front_end.clone();
         if let (Answer::Reduction(reduction), Workload::Rows) = (&inputs.answer, call.job.variant.workload) {
-            link.report(Update::Figure(Figure::LongestRow, reduction.dataset.longest_row() as f64));
+            front_end.report(Update::Figure(Figure::LongestRow, reduction.dataset.longest_row() as f64));
         }
         let steals = call.job.source.headers.iter().any(|header| header.name == "steal.cuh");
         let path =
             if steals { format!("; ran on {}", facts::steal_path(self.device.arch)) } else { String::new() };
         let judged = |call: &mut Call| {
-            let verdict = judge(call, inputs, &link)?.for_job(call.job);
+            let verdict = judge(call, inputs, &front_end)?.for_job(call.job);
             Ok(Verdict { reason: verdict.reason + &path, ..verdict })
         };
-        link.status("validating");
+        front_end.status("validating");
         self.printf.take();
-        let called = call_once(call, &link);
+        let called = call_once(call, &front_end);
         let printed = self.printf.take();
         if !printed.is_empty() {
-            link.report(Update::Printed(printed));
+            front_end.report(Update::Printed(printed));
         }
         called?;
         let mut verdict = judged(call)?;
-        link.report(Update::Verdict(verdict.clone()));
+        front_end.report(Update::Verdict(verdict.clone()));
 
         let more_checks = match task {
             Task::Check { repeats } => repeats.saturating_sub(1),
             Task::Measure { sampling, spans, .. } => {
-                measure(call, &link, instruments, sampling, spans)?;
+                measure(call, &front_end, instruments, sampling, spans)?;
                 1
             }
         };
@@ -228,11 +234,11 @@ impl Session {
             if !verdict.passed {
                 break;
             }
-            call_once(call, &link)?;
+            call_once(call, &front_end)?;
             verdict = judged(call)?;
             if !verdict.passed {
                 verdict.reason += " (the first call was right)";
-                link.report(Update::Verdict(verdict.clone()));
+                front_end.report(Update::Verdict(verdict.clone()));
             }
         }
         Ok(())
@@ -242,11 +248,11 @@ impl Session {
         if let (Task::Measure { cpu: true, .. }, Answer::Reduction(reduction)) = (task, &mut inputs.answer) {
             let us = match reduction.cpu_us {
                 Some(us) => us,
-                None => for_dtype!(job.params.dtype(), time_cpu(&self.link, &reduction.dataset))?,
+                None => for_dtype!(job.params.dtype(), time_cpu(&self.front_end, &reduction.dataset))?,
             };
             reduction.cpu_us = Some(us);
-            self.link.report(Update::Figure(Figure::CpuUs, us));
-            self.link.report(Update::Figure(Figure::CpuThreads, rayon::current_num_threads() as f64));
+            self.front_end.report(Update::Figure(Figure::CpuUs, us));
+            self.front_end.report(Update::Figure(Figure::CpuThreads, rayon::current_num_threads() as f64));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use crossterm::event::{KeyCode, KeyEvent};
 use cuda_lessons::lesson::Course;
 use cuda_lessons::runner::recordings::Recordings;
-use cuda_lessons::tui::app::{App, Link};
+use cuda_lessons::tui::app::{App, Connection};
 use cuda_lessons::tui::draw::draw;
 use cuda_lessons::tui::message::{Effect, Message};
 use cuda_lessons::tui::theme::{Colours, Theme};
@@ -26,13 +26,13 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(link: Link) -> Self {
-        Self { app: App::new(COURSE.clone(), RECORDINGS.clone(), link), effects: Vec::new() }
+    pub fn new(connection: Connection) -> Self {
+        Self { app: App::new(COURSE.clone(), RECORDINGS.clone(), connection), effects: Vec::new() }
     }
 
     /// On recordings, at a step counted from 1.
     pub fn at(lesson: &str, step: usize) -> Self {
-        let mut stage = Self::new(Link::Recorded(None));
+        let mut stage = Self::new(Connection::Recorded(None));
         stage.app.go_to(COURSE.position(lesson).unwrap(), step - 1);
         stage.settle();
         stage

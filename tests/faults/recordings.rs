@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{Cursor, Read, Write};
 
 use cuda_lessons::lesson::Course;
-use cuda_lessons::model::run::Run;
-use cuda_lessons::model::verdict::Verdict;
+use cuda_lessons::outcome::verdict::Verdict;
+use cuda_lessons::run::Run;
 use cuda_lessons::runner::recordings::{LARGEST_ENTRY, LARGEST_FILE, Recorder};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};

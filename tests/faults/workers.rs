@@ -3,9 +3,9 @@
 use std::sync::mpsc::{self, Receiver};
 
 use cuda_lessons::lesson::Course;
-use cuda_lessons::model::failure::Cause;
-use cuda_lessons::model::run::{Run, Update};
+use cuda_lessons::outcome::failure::Cause;
 use cuda_lessons::protocol::{Event, Request, Task};
+use cuda_lessons::run::{Run, Update};
 use cuda_lessons::runner::WorkerCommand;
 use cuda_lessons::runner::live::Live;
 
@@ -29,7 +29,7 @@ fn only_the_first_is_lost(finished: &Finished, why: &str) {
 fn kernels_that_write_nothing_never_pass() {
     let sandbox = Sandbox::new("");
     let small =
-        "n=5000 rows=16 tiles=64 size=512 rounds=2".parse::<cuda_lessons::model::params::Params>().unwrap();
+        "n=5000 rows=16 tiles=64 size=512 rounds=2".parse::<cuda_lessons::knob::params::Params>().unwrap();
     let mut tried = Vec::new();
     for lesson in Course::load(None).unwrap().lessons {
         // One variant for each way of judging and of launching.

@@ -2,12 +2,13 @@
 
 use std::fs;
 
+use cuda_lessons::code::lexer;
+use cuda_lessons::code::source::{File, Source};
+use cuda_lessons::knob::Knob;
 use cuda_lessons::lesson::Course;
-use cuda_lessons::model::knob::Knob;
-use cuda_lessons::model::quantity::{commas, parse_count};
-use cuda_lessons::model::source::{File, Source};
-use cuda_lessons::model::trace::{Entry, Trace};
-use cuda_lessons::model::{lexer, text};
+use cuda_lessons::outcome::trace::{Trace, TraceEntry};
+use cuda_lessons::text;
+use cuda_lessons::text::quantity::{commas, parse_count};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -25,7 +26,7 @@ fn soup(pieces: &'static str) -> impl Strategy<Value = String> {
     vec(select(pieces.split('|').collect::<Vec<_>>()), 0..30).prop_map(|pieces| pieces.concat())
 }
 
-fn log() -> impl Strategy<Value = Vec<Entry>> {
+fn log() -> impl Strategy<Value = Vec<TraceEntry>> {
     let entry = (any::<[u32; 4]>(), 0..3u32, 0..200u32, 0..10u32);
     vec(
         entry.prop_map(|([start, end, block, other], launch, sm, phase)| {

@@ -2,18 +2,18 @@
 
 use std::sync::LazyLock;
 
+use cuda_lessons::data::Dataset;
+use cuda_lessons::knob::Knob;
+use cuda_lessons::knob::params::Params;
+use cuda_lessons::launch::argument::Buffer;
+use cuda_lessons::launch::device::Device;
+use cuda_lessons::launch::job::Job;
+use cuda_lessons::launch::plan::{self, KernelFacts, PENDING_LAUNCH_LIMIT, Plan};
+use cuda_lessons::launch::variant::{Grid, Recipe};
 use cuda_lessons::lesson::Course;
 use cuda_lessons::lesson::step::Pick;
-use cuda_lessons::model::argument::Buffer;
-use cuda_lessons::model::data::Dataset;
-use cuda_lessons::model::device::Device;
-use cuda_lessons::model::failure::Outcome;
-use cuda_lessons::model::job::Job;
-use cuda_lessons::model::knob::Knob;
-use cuda_lessons::model::params::Params;
-use cuda_lessons::model::plan::{self, KernelFacts, PENDING_LAUNCH_LIMIT, Plan};
-use cuda_lessons::model::trace::{Entry, MOST_SPANS};
-use cuda_lessons::model::variant::{Grid, Recipe};
+use cuda_lessons::outcome::failure::Outcome;
+use cuda_lessons::outcome::trace::{MOST_SPANS, TraceEntry};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -82,7 +82,7 @@ proptest! {
         static OFFSETS: LazyLock<Vec<Vec<u64>>> = LazyLock::new(|| DEFAULT_JOBS.iter().map(offsets).collect());
         for (job, offsets) in DEFAULT_JOBS.iter().zip(&*OFFSETS).filter(|(job, _)| job.variant.needs <= card.arch) {
             let plan = plan(job, &card, offsets).unwrap();
-            let instruments = card.eviction_bytes() + (MOST_SPANS * size_of::<Entry>()) as u64;
+            let instruments = card.eviction_bytes() + (MOST_SPANS * size_of::<TraceEntry>()) as u64;
             let per_call = if job.variant.recipe == Recipe::Allocating { plan.buffers[&Buffer::In] } else { 0 };
             prop_assert_eq!(plan.check_memory(FREE_ON_A_LAPTOP - instruments - per_call), Ok(()));
         }

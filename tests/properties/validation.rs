@@ -1,8 +1,8 @@
 //! Reductions done on the CPU with the mistakes that kernels make, judged as a kernel's would be.
 
-use cuda_lessons::model::data::{Dataset, Input};
-use cuda_lessons::model::params::{Dtype, Op};
-use cuda_lessons::model::verdict::{Verdict, judge_reduction, with_failed_probe};
+use cuda_lessons::data::{Dataset, Input};
+use cuda_lessons::knob::params::{Dtype, Op};
+use cuda_lessons::outcome::verdict::{Verdict, judge_reduction, with_failed_probe};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 

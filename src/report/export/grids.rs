@@ -1,10 +1,10 @@
 //! The arithmetic of `model::plan` as C++, since an exported program meets its card only when it runs.
 
-use crate::model::argument::Buffer;
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::plan::{self, HISTOGRAM_TILE};
-use crate::model::variant::{Grid, Launch, Shared, Workload};
+use crate::knob::Knob;
+use crate::launch::argument::Buffer;
+use crate::launch::job::Job;
+use crate::launch::plan::{self, HISTOGRAM_TILE};
+use crate::launch::variant::{Grid, Launch, Shared, Workload};
 
 pub fn threads(launch: &Launch) -> String {
     launch.threads.map_or("knob::threads".into(), |threads| threads.to_string())

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::model::source::{File, Source, marker};
+use crate::code::source::{File, Source, marker};
 
 const LARGEST: usize = 16_000_000;
 

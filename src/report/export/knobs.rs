@@ -2,10 +2,10 @@
 
 use strum::IntoEnumIterator;
 
-use crate::model::argument::Argument;
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::lexer;
+use crate::code::lexer;
+use crate::knob::Knob;
+use crate::launch::argument::Argument;
+use crate::launch::job::Job;
 
 /// `namespace knob`, holding those that `code` reads.
 pub fn declare(job: &Job, code: &str) -> String {

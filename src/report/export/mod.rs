@@ -9,14 +9,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::code::source::{File, Source};
+use crate::data::Dataset;
+use crate::knob::Knob;
+use crate::launch::device::Device;
+use crate::launch::job::{Job, Linking};
+use crate::launch::plan::{KernelFacts, Plan};
+use crate::launch::variant::Flaw;
 use crate::lesson::files::Folder;
-use crate::model::data::Dataset;
-use crate::model::device::Device;
-use crate::model::job::{Job, Linking};
-use crate::model::knob::Knob;
-use crate::model::plan::{KernelFacts, Plan};
-use crate::model::source::{File, Source};
-use crate::model::variant::Flaw;
 
 /// The width that the kernels keep to.
 const COLUMNS: usize = 72;

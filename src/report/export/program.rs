@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{COLUMNS, grids};
-use crate::model::argument::{Argument, Buffer};
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::plan::{HISTOGRAM_BINS, LONG_ROW_BLOCK};
-use crate::model::reference::MOST_STEPS;
-use crate::model::variant::{Recipe, Workload};
-use crate::model::verdict::tolerance;
+use crate::knob::Knob;
+use crate::launch::argument::{Argument, Buffer};
+use crate::launch::job::Job;
+use crate::launch::plan::{HISTOGRAM_BINS, LONG_ROW_BLOCK};
+use crate::launch::variant::{Recipe, Workload};
+use crate::outcome::picture::MOST_STEPS;
+use crate::outcome::verdict::tolerance;
 
 /// Files of `kernels/host/` that are included only if the program holds the text beside them.
 const HELPERS: [(&str, &str); 7] = [

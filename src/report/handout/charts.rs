@@ -5,10 +5,10 @@ use maud::{Markup, html};
 use super::staging::Staging;
 use super::svg::percent;
 use super::text::lane_name;
-use crate::model::quantity::time;
-use crate::model::run::Run;
 use crate::report::chart::{Ranking, Sweep};
 use crate::report::words;
+use crate::run::Run;
+use crate::text::quantity::time;
 
 const MOST_LABELS: usize = 9;
 const GRID_LINES: u32 = 4;

@@ -13,11 +13,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
 use self::staging::Staging;
+use crate::launch::device::cuda_version;
 use crate::lesson::{Course, Lesson};
-use crate::model::device::cuda_version;
-use crate::model::text::printable;
 use crate::report::words;
 use crate::runner::recordings::Recordings;
+use crate::text::printable;
 
 const TITLE: &str = "GPU launch models";
 

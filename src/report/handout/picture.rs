@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 
 use super::svg::{self, key};
-use crate::model::knob::Knob;
-use crate::model::reference::{Picture, Pixel};
-use crate::model::run::Run;
+use crate::knob::Knob;
+use crate::outcome::picture::{Picture, Pixel};
 use crate::report::chart::{escape_shade, tile_shade};
+use crate::run::Run;
 
 const SIDE: usize = 192;
 

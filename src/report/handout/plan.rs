@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::lesson::Course;
-use crate::model::quantity::counted;
+use crate::text::quantity::counted;
 
 const SESSION_MINUTES: u32 = 90;
 /// Set-up takes what the lessons leave, within these limits.

@@ -1,12 +1,12 @@
 //! The recorded runs behind one step.
 
+use crate::knob::Knob;
+use crate::launch::job::Job;
 use crate::lesson::step::{Step, View};
 use crate::lesson::{Lesson, coverage};
-use crate::model::facts::Scene;
-use crate::model::job::Job;
-use crate::model::knob::Knob;
-use crate::model::run::Run;
 use crate::report::words::name_beside;
+use crate::run::Run;
+use crate::run::facts::Scene;
 use crate::runner::recordings::Recordings;
 
 pub struct Staging<'a> {

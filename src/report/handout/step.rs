@@ -6,11 +6,11 @@ use super::staging::Staging;
 use super::{Handout, anchor, charts, picture, text, timeline};
 use crate::lesson::prose::Prose;
 use crate::lesson::step::{Challenge, Prediction, View};
-use crate::model::facts::Scene;
-use crate::model::failure::Cause;
-use crate::model::run::{Origin, Run};
-use crate::model::text::list;
+use crate::outcome::failure::Cause;
 use crate::report::words;
+use crate::run::facts::Scene;
+use crate::run::{Origin, Run};
+use crate::text::list;
 
 impl Handout<'_> {
     pub(super) fn step(&self, number: usize, staging: &Staging) -> Markup {

@@ -3,15 +3,15 @@
 use maud::{Markup, html};
 
 use super::staging::{Lane, Staging};
+use crate::code::source::marker;
 use crate::lesson::prose::{Paragraph, Prose, Role};
 use crate::lesson::step::View;
-use crate::model::facts::Scene;
-use crate::model::quantity::{bytes, counted, percent, time};
-use crate::model::run::Run;
-use crate::model::source::marker;
 use crate::report::build;
 use crate::report::listing::{Syntax, highlighted, usual_focus};
 use crate::report::words::{self, Tone};
+use crate::run::Run;
+use crate::run::facts::Scene;
+use crate::text::quantity::{bytes, counted, percent, time};
 
 pub fn prose(prose: &Prose, scene: Option<&Scene>) -> Markup {
     let words = |paragraph: &Paragraph| {

@@ -7,11 +7,11 @@ use maud::{Markup, html};
 use super::staging::{Lane, Staging};
 use super::svg::{self, key, percent};
 use super::text::lane_name;
-use crate::model::quantity::{self, commas, counted};
-use crate::model::raster::{Ink, Raster};
-use crate::model::run::Run;
-use crate::model::trace::Trace;
+use crate::outcome::trace::Trace;
 use crate::report::chart;
+use crate::run::Run;
+use crate::run::raster::{Ink, Raster};
+use crate::text::quantity::{self, commas, counted};
 
 /// A cell is about two pixels each way, so that a lone block still shows.
 const COLUMNS: usize = 320;

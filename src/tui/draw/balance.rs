@@ -9,11 +9,11 @@ use ratatui::text::Line;
 use super::Painter;
 use super::panel::Caption;
 use super::text::{column, fit, plain, put, span, write};
-use crate::model::quantity::{counted, percent};
-use crate::model::raster::fold;
-use crate::model::run::Run;
-use crate::model::trace::Trace;
+use crate::outcome::trace::Trace;
 use crate::report::chart::busy_shares;
+use crate::run::Run;
+use crate::run::raster::fold;
+use crate::text::quantity::{counted, percent};
 
 impl Painter<'_> {
     pub(super) fn balance(self, area: Rect, buffer: &mut Buffer) -> Caption {

@@ -8,10 +8,10 @@ use ratatui::text::Line;
 use super::Painter;
 use super::panel::Caption;
 use super::text::{plain, put, span, wrap, wrap_plain};
-use crate::model::quantity::bytes;
-use crate::model::run::{Build, Run};
 use crate::report::build::{logs, stages};
 use crate::report::words::Tone;
+use crate::run::{Build, Run};
+use crate::text::quantity::bytes;
 
 pub fn length(run: &Run) -> i32 {
     logs(run).iter().map(|log| log.lines().count() as i32).sum::<i32>() + 4

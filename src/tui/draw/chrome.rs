@@ -9,9 +9,9 @@ use ratatui::text::{Line, Span};
 use super::Painter;
 use super::text::{self, plain, span};
 use crate::lesson::step::View;
-use crate::model::run::Origin;
 use crate::report::words::{self, Tone};
-use crate::tui::app::{Beat, Link, Overlay};
+use crate::run::Origin;
+use crate::tui::app::{Beat, Connection, Overlay};
 use crate::tui::keys::{self, Action};
 
 fn minutes(time: Duration) -> String {
@@ -22,11 +22,11 @@ impl Painter<'_> {
     /// Whether this is live, and on which card. It is on every screen.
     fn badge(self, roomy: bool) -> Vec<Span<'static>> {
         let (app, theme) = (self.app, self.theme);
-        let (label, tone, device) = match &app.link {
+        let (label, tone, device) = match &app.connection {
             _ if app.plays_recordings() => {
                 (words::origin(Origin::Recorded), Tone::Neutral, &app.recordings.device)
             }
-            Link::Live(station) => (words::origin(Origin::Live), Tone::Good, &station.device),
+            Connection::Live(machine) => (words::origin(Origin::Live), Tone::Good, &machine.device),
             _ => return vec![span("starting the GPU…", theme.faint())],
         };
         let card = if roomy { device.title() } else { device.model() };

@@ -12,11 +12,11 @@ use ratatui::text::{Line, Span};
 use super::Painter;
 use super::panel::Caption;
 use super::text::{put, span};
-use crate::model::failure::Cause;
-use crate::model::source::{Source, marker};
-use crate::model::text::printable;
+use crate::code::source::{Source, marker};
+use crate::outcome::failure::Cause;
 use crate::report::listing::{Syntax, highlighted, usual_focus};
 use crate::report::words::Tone;
+use crate::text::printable;
 use crate::tui::app::App;
 
 /// The kernel's file, then the headers that it includes, as one run of rows.

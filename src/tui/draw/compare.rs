@@ -8,10 +8,10 @@ use ratatui::text::Line;
 use super::Painter;
 use super::panel::Caption;
 use super::text::{bar, plain, put, span};
-use crate::model::quantity;
-use crate::model::run::Run;
 use crate::report::chart::Ranking;
 use crate::report::words::{self, Tone};
+use crate::run::Run;
+use crate::text::quantity;
 
 impl Painter<'_> {
     pub(super) fn compare(self, area: Rect, buffer: &mut Buffer) -> Caption {

@@ -11,12 +11,12 @@ use super::Painter;
 use super::panel::Caption;
 use super::text::{column, plain, put, span, wrap, write};
 use super::timeline::nanoseconds;
-use crate::model::plan::PlannedLaunch;
-use crate::model::quantity::{counted, percent};
-use crate::model::raster::Ink;
-use crate::model::run::Run;
-use crate::model::trace::{Phase, Trace};
+use crate::launch::plan::PlannedLaunch;
+use crate::outcome::trace::{Phase, Trace};
 use crate::report::words;
+use crate::run::Run;
+use crate::run::raster::Ink;
+use crate::text::quantity::{counted, percent};
 
 impl Painter<'_> {
     fn launch_lines(

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::Painter;
 use super::text::{plain, span};
-use crate::model::knob::Knob;
+use crate::knob::Knob;
 use crate::tui::app::Overlay;
 
 impl Painter<'_> {

@@ -11,7 +11,7 @@ use super::Painter;
 use super::text::{plain, put, span, wrap, wrap_plain};
 use crate::lesson::Lesson;
 use crate::report::words::{self, Tone};
-use crate::tui::app::Link;
+use crate::tui::app::Connection;
 
 const WELCOME: &str = "Predict what a GPU will do, run the real kernel, and see where and when each block ran. No CUDA knowledge is needed.";
 
@@ -25,19 +25,19 @@ impl Painter<'_> {
     fn source_of_runs(self, width: u16) -> Vec<Line<'static>> {
         let (app, theme) = (self.app, self.theme);
         let recorded = format!("You will see recordings of real runs on: {}.", app.recordings.device.title());
-        let (tone, lead, text) = match (app.obstacle(), &app.link) {
-            (Some(Some(_)), Link::Live(station)) => (
+        let (tone, lead, text) = match (app.obstacle(), &app.connection) {
+            (Some(Some(_)), Connection::Live(machine)) => (
                 Tone::Neutral,
                 "No compiler.",
                 format!(
                     "{} is here: press I to install NVIDIA's compiler for it, for this user only. Until then: {recorded}",
-                    station.device.short_name()
+                    machine.device.short_name()
                 ),
             ),
             (Some(Some(failure)), _) => (Tone::Neutral, "No GPU.", format!("{recorded} {failure}")),
             (Some(None), _) => (Tone::Neutral, "Recorded.", recorded),
-            (None, Link::Live(station)) => {
-                (Tone::Good, "Live.", format!("Kernels run on: {}.", words::card(&station.device)))
+            (None, Connection::Live(machine)) => {
+                (Tone::Good, "Live.", format!("Kernels run on: {}.", words::card(&machine.device)))
             }
             (None, _) => (Tone::Neutral, "…", "Looking for a GPU.".into()),
         };

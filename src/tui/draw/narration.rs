@@ -7,9 +7,10 @@ use super::Painter;
 use super::text::{plain, span, wrap};
 use crate::lesson::prose::{Prose, Role};
 use crate::lesson::step::{Challenge, Prediction};
-use crate::model::facts::Scene;
-use crate::model::{quantity, text};
 use crate::report::words::{self, Tone};
+use crate::run::facts::Scene;
+use crate::text;
+use crate::text::quantity;
 use crate::tui::app::Beat;
 
 type Block = Vec<Line<'static>>;
@@ -139,7 +140,7 @@ impl Painter<'_> {
                 step.predict
                     .iter()
                     .zip(scene)
-                    .filter_map(|(prediction, scene)| self.reckoning(prediction, scene, width)),
+                    .filter_map(|(prediction, scene)| self.prediction_result(prediction, scene, width)),
             );
             blocks.extend(self.prose(&step.after, scene, Style::new(), width));
             if !app.runs.is_busy() && scene.is_some_and(|scene| step.is_contradicted_by(scene)) {
@@ -152,8 +153,8 @@ impl Painter<'_> {
     }
 
     /// The prediction against the run.
-    fn reckoning(self, prediction: &Prediction, scene: &Scene, width: u16) -> Option<Block> {
-        let settled = |run: &crate::model::run::Run| run.has_ended() || self.app.visit.continuous;
+    fn prediction_result(self, prediction: &Prediction, scene: &Scene, width: u16) -> Option<Block> {
+        let settled = |run: &crate::run::Run| run.has_ended() || self.app.visit.continuous;
         let Some(right) =
             prediction.answer(scene).filter(|_| settled(scene.now) && scene.pinned.is_none_or(settled))
         else {

@@ -8,7 +8,7 @@ use ratatui::widgets::{Block, BorderType, Widget};
 use super::Painter;
 use super::text::{self, plain, span};
 use crate::lesson::step::View;
-use crate::model::run::Run;
+use crate::run::Run;
 
 /// A view draws itself, and returns a caption for the frame's lower edge.
 pub type Caption = Line<'static>;

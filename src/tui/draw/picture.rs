@@ -8,8 +8,8 @@ use ratatui::text::Line;
 use super::Painter;
 use super::panel::Caption;
 use super::text::span;
-use crate::model::knob::Knob;
-use crate::model::reference::{Picture, Pixel};
+use crate::knob::Knob;
+use crate::outcome::picture::{Picture, Pixel};
 use crate::report::chart::{escape_shade, tile_shade};
 
 /// A palette colour, and a character for screens without one.

@@ -4,10 +4,10 @@ use ratatui::text::{Line, Span};
 
 use super::Painter;
 use super::text::{column, fit, plain, span, wrap};
-use crate::model::quantity;
-use crate::model::run::{Origin, Run};
-use crate::model::stats::Clock;
+use crate::outcome::stats::Clock;
 use crate::report::words::{self, Tone, gist, name_beside};
+use crate::run::{Origin, Run};
+use crate::text::quantity;
 
 const SPARK_SAMPLES: usize = 10;
 

@@ -10,11 +10,11 @@ use ratatui::widgets::canvas::{self, Canvas};
 use super::Painter;
 use super::panel::Caption;
 use super::text::{span, write};
-use crate::model::knob::Knob;
-use crate::model::quantity;
-use crate::model::run::Run;
+use crate::knob::Knob;
 use crate::report::chart::Sweep;
 use crate::report::words::{Tone, name_beside};
+use crate::run::Run;
+use crate::text::quantity;
 
 const GUTTER: u16 = 10;
 

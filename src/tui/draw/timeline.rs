@@ -10,11 +10,11 @@ use ratatui::text::{Line, Span};
 use super::Painter;
 use super::panel::Caption;
 use super::text::{fit, plain, span, write};
-use crate::model::quantity::{self, commas};
-use crate::model::raster::{Ink, Pixel, Raster, fold};
-use crate::model::run::Run;
-use crate::model::trace::{Phase, Trace};
+use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::time_ticks;
+use crate::run::Run;
+use crate::run::raster::{Ink, Patch, Raster, fold};
+use crate::text::quantity::{self, commas};
 
 /// A stretch of time, in nanoseconds.
 #[derive(Clone, Copy)]
@@ -154,10 +154,10 @@ impl Painter<'_> {
     }
 
     /// Every phase but plain work also carries its character, so that colour is never alone.
-    fn paint(self, cell: &mut Cell, upper: Option<Pixel>, lower: Option<Pixel>, marked: bool) {
-        let look = |pixel: Pixel| self.theme.ink(pixel.ink, pixel.is_full());
-        let colour = |pixel: Pixel| look(pixel).0.fg.unwrap_or(Color::Reset);
-        let is_work = |pixel: Pixel| pixel.ink == Ink::Phase(Phase::Working);
+    fn paint(self, cell: &mut Cell, upper: Option<Patch>, lower: Option<Patch>, marked: bool) {
+        let look = |pixel: Patch| self.theme.ink(pixel.ink, pixel.is_full());
+        let colour = |pixel: Patch| look(pixel).0.fg.unwrap_or(Color::Reset);
+        let is_work = |pixel: Patch| pixel.ink == Ink::Phase(Phase::Working);
         match (upper, lower) {
             (None, None) => cell.set_char('·').set_style(self.theme.faint()),
             (Some(pixel), _) if !self.theme.has_pixels() => {

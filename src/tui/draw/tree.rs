@@ -8,10 +8,10 @@ use super::Painter;
 use super::panel::Caption;
 use super::text::write;
 use super::timeline::Window;
-use crate::model::quantity::counted;
-use crate::model::raster::Ink;
-use crate::model::trace::{Phase, Trace};
+use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::depth_first;
+use crate::run::raster::Ink;
+use crate::text::quantity::counted;
 
 const LABELS: u16 = 30;
 

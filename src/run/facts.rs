@@ -3,13 +3,13 @@
 use anyhow::Result;
 use strum::IntoEnumIterator;
 
-use super::knob::Knob;
-use super::plan::{self, PlannedLaunch};
-use super::quantity;
-use super::run::{Figure, Run};
-use super::stats::{Clock, Summary};
-use super::text;
-use super::trace::{Phase, Trace};
+use crate::knob::Knob;
+use crate::launch::plan::{self, PlannedLaunch};
+use crate::outcome::stats::{Clock, Summary};
+use crate::outcome::trace::{Phase, Trace};
+use crate::run::{Figure, Run};
+use crate::text;
+use crate::text::quantity;
 
 /// The runs on screen.
 #[derive(Clone, Copy)]

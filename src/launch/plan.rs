@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::argument::{Argument, Buffer};
-use super::device::Device;
-use super::failure::{Cause, Outcome};
-use super::job::Job;
-use super::knob::{AUTO, Knob};
-use super::params::Params;
-use super::quantity::{bytes, commas};
-use super::variant::{Grid, Launch, Recipe, Shared, Variant, Workload};
+use crate::knob::params::Params;
+use crate::knob::{AUTO, Knob};
+use crate::launch::argument::{Argument, Buffer};
+use crate::launch::device::Device;
+use crate::launch::job::Job;
+use crate::launch::variant::{Grid, Launch, Recipe, Shared, Variant, Workload};
+use crate::outcome::failure::{Cause, Outcome};
+use crate::text::quantity::{bytes, commas};
 
 /// The driver's default. Launches are kept within it; it is never raised.
 pub const PENDING_LAUNCH_LIMIT: u64 = 2048;
@@ -70,7 +70,7 @@ impl PlannedLaunch {
 
     /// "8 blocks per SM × 132 SMs = 1,056".
     pub fn capacity_arithmetic(&self, device: &Device) -> String {
-        let per_sm = super::quantity::counted(self.facts.blocks_per_sm.into(), "block");
+        let per_sm = crate::text::quantity::counted(self.facts.blocks_per_sm.into(), "block");
         format!("{per_sm} per SM × {} SMs = {}", device.sms, commas(self.capacity(device)))
     }
 }

@@ -1,19 +1,22 @@
 //! Everything known about one run; it grows as updates arrive.
 
+pub mod facts;
+pub mod raster;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::device::Device;
-use super::failure::{Cause, Failure};
-use super::job::{Job, Setting};
-use super::plan::{self, PlannedLaunch};
-use super::reference::Picture;
-use super::stats::{Clock, Summary};
-use super::trace::Trace;
-use super::variant::Workload;
-use super::verdict::Verdict;
+use crate::launch::device::Device;
+use crate::launch::job::{Job, Setting};
+use crate::launch::plan::{self, PlannedLaunch};
+use crate::launch::variant::Workload;
+use crate::outcome::failure::{Cause, Failure};
+use crate::outcome::picture::Picture;
+use crate::outcome::stats::{Clock, Summary};
+use crate::outcome::trace::Trace;
+use crate::outcome::verdict::Verdict;
 
 /// Continuous sampling keeps this many of the newest samples.
 const MOST_SAMPLES: usize = 100_000;

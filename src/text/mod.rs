@@ -1,5 +1,7 @@
 //! Making outside text safe and uniform.
 
+pub mod quantity;
+
 /// Control characters become visible stand-ins, so text cannot drive a terminal.
 pub fn printable(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::quantity;
+use crate::text::quantity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Summary {
@@ -92,7 +92,7 @@ impl Sampling {
 
     /// From the `iterations` knob.
     pub fn from_knob(iterations: u64) -> Self {
-        if iterations == super::knob::AUTO { Self::AUTOMATIC } else { Self::Exactly(iterations as u32) }
+        if iterations == crate::knob::AUTO { Self::AUTOMATIC } else { Self::Exactly(iterations as u32) }
     }
 
     pub fn is_done(self, taken: u32, elapsed: Duration) -> bool {

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::data::{Expected, Input};
-use super::job::Job;
-use super::knob::{AUTO, Knob};
-use super::params::{Dtype, Fill, Op};
-use super::quantity::{commas, counted, exact};
-use super::variant::{Flaw, Recipe};
+use crate::data::{Expected, Input};
+use crate::knob::params::{Dtype, Fill, Op};
+use crate::knob::{AUTO, Knob};
+use crate::launch::job::Job;
+use crate::launch::variant::{Flaw, Recipe};
+use crate::text::quantity::{commas, counted, exact};
 
 /// Every byte of an output before the kernel runs: NaN as a float.
 pub const POISON: u8 = 0xff;
@@ -193,10 +193,12 @@ impl Serialize for Number {
 
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match super::params::Written::deserialize(deserializer)? {
-            super::params::Written::Whole(value) => Ok(Self(value as f64)),
-            super::params::Written::Real(value) => Ok(Self(value)),
-            super::params::Written::Text(text) => text.parse().map(Self).map_err(serde::de::Error::custom),
+        match crate::knob::params::Written::deserialize(deserializer)? {
+            crate::knob::params::Written::Whole(value) => Ok(Self(value as f64)),
+            crate::knob::params::Written::Real(value) => Ok(Self(value)),
+            crate::knob::params::Written::Text(text) => {
+                text.parse().map(Self).map_err(serde::de::Error::custom)
+            }
         }
     }
 }

@@ -6,10 +6,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::model::failure::{Cause, Outcome};
-use crate::model::job::{Job, Unit};
-use crate::model::run::Update;
+use crate::launch::job::{Job, Unit};
+use crate::outcome::failure::{Cause, Outcome};
 use crate::protocol::{self, Event, Request, Task};
+use crate::run::Update;
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
 /// No accepted launch takes this long, so one that nobody wants any more is not waited for.
@@ -30,7 +30,7 @@ struct State {
     progressed_at: Instant,
 }
 
-pub struct Link {
+pub struct FrontEnd {
     out: Mutex<Box<dyn Write + Send>>,
     state: Mutex<State>,
     changed: Condvar,
@@ -42,7 +42,7 @@ pub fn exit() -> ! {
     unsafe { libc::_exit(0) }
 }
 
-impl Link {
+impl FrontEnd {
     pub fn start(out: impl Write + Send + 'static) -> Arc<Self> {
         let state = State {
             waiting: None,
@@ -52,15 +52,15 @@ impl Link {
             launched_at: None,
             progressed_at: Instant::now(),
         };
-        let link = Arc::new(Self {
+        let front_end = Arc::new(Self {
             out: Mutex::new(Box::new(out)),
             state: Mutex::new(state),
             changed: Condvar::new(),
         });
-        let (listener, watcher) = (link.clone(), link.clone());
+        let (listener, watcher) = (front_end.clone(), front_end.clone());
         thread::spawn(move || listener.listen());
         thread::spawn(move || watcher.watch());
-        link
+        front_end
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -28,7 +28,7 @@ pub enum Phase {
 }
 
 /// `TraceEntry` in `trace.cuh`: start, end, launch, block, other, SM and phase.
-pub type Entry = [u32; 6];
+pub type TraceEntry = [u32; 6];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
@@ -94,7 +94,7 @@ impl Span {
 
 impl Trace {
     /// Builds a trace from the card's log, binning it if it has over `limit` spans.
-    pub fn from_log(entries: &[Entry], dropped: u64, limit: usize) -> Self {
+    pub fn from_log(entries: &[TraceEntry], dropped: u64, limit: usize) -> Self {
         // The clock is 32 bits of nanoseconds and may wrap during the launch.
         let anchor = entries.first().map_or(0, |entry| entry[0]);
         let earliest = entries.iter().map(|entry| entry[0].wrapping_sub(anchor) as i32).min().unwrap_or(0);
@@ -317,7 +317,8 @@ mod tests {
 
     #[test]
     fn binning_keeps_the_totals_and_survives_json() {
-        let log: Vec<Entry> = (0..5000).map(|i| [i * 10, i * 10 + 70, 0, i, NOBODY, (i % 4) << 8]).collect();
+        let log: Vec<TraceEntry> =
+            (0..5000).map(|i| [i * 10, i * 10 + 70, 0, i, NOBODY, (i % 4) << 8]).collect();
         let trace = Trace::from_log(&log, 0, 100);
         assert!(trace.is_binned() && trace.spans.len() <= 100);
         assert_eq!(trace.spans.iter().map(|span| span.busy_ns).sum::<u64>(), 5000 * 70);

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::argument::{Argument, Buffer};
-use super::knob::Knob;
-use super::params::Params;
-use super::source::Source;
+use crate::code::source::Source;
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::argument::{Argument, Buffer};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

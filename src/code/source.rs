@@ -5,7 +5,8 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{lexer, text};
+use crate::code::lexer;
+use crate::text;
 
 const MOST_FILES: usize = 32;
 

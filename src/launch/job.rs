@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::argument::Argument;
-use super::failure::{Cause, Outcome};
-use super::knob::Knob;
-use super::params::{Dtype, Op, Params};
-use super::source::Source;
-use super::variant::{Recipe, Variant, Workload};
+use crate::code::source::Source;
+use crate::knob::Knob;
+use crate::knob::params::{Dtype, Op, Params};
+use crate::launch::argument::Argument;
+use crate::launch::variant::{Recipe, Variant, Workload};
+use crate::outcome::failure::{Cause, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {

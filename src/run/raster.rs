@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::run::Run;
-use super::trace::{Phase, Span};
+use crate::outcome::trace::{Phase, Span};
+use crate::run::Run;
 
 /// Above this many, waves are too thin to tell apart.
 const MOST_WAVES_SHOWN: u64 = 16;
@@ -17,7 +17,7 @@ pub enum Ink {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pixel {
+pub struct Patch {
     /// What most of the block time here went on.
     pub ink: Ink,
     /// The share of these SMs' time with a block on them.
@@ -26,7 +26,7 @@ pub struct Pixel {
 
 pub struct Raster {
     pub columns: usize,
-    pixels: Vec<Option<Pixel>>,
+    pixels: Vec<Option<Patch>>,
 }
 
 impl Ink {
@@ -92,12 +92,12 @@ impl Raster {
             }
             let heaviest = (0..INKS).max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(0);
             let ink = Phase::from_repr(heaviest).map_or(Ink::EvenWave, Ink::Phase);
-            pixels[row * columns + x] = (busy > 0.0).then(|| Pixel { ink, busy: busy / sms.len() as f32 });
+            pixels[row * columns + x] = (busy > 0.0).then(|| Patch { ink, busy: busy / sms.len() as f32 });
         }
         Self { columns, pixels }
     }
 
-    pub fn at(&self, column: usize, row: usize) -> Option<Pixel> {
+    pub fn at(&self, column: usize, row: usize) -> Option<Patch> {
         self.pixels.get(row * self.columns + column).copied().flatten()
     }
 
@@ -106,7 +106,7 @@ impl Raster {
     }
 }
 
-impl Pixel {
+impl Patch {
     /// Most of the SMs here were busy.
     pub fn is_full(self) -> bool {
         self.busy >= 0.6

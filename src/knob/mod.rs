@@ -1,10 +1,13 @@
 //! Every setting that a learner can turn, with its range and ladder.
 
+pub mod params;
+
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
 
-use super::{quantity, text};
+use crate::text;
+use crate::text::quantity;
 
 #[derive(
     Clone,

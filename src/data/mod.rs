@@ -10,8 +10,8 @@ use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::knob::{Knob, SKEW_UNITS};
-use super::params::{Dtype, Fill, Op, Params};
+use crate::knob::params::{Dtype, Fill, Op, Params};
+use crate::knob::{Knob, SKEW_UNITS};
 
 /// Elements per generator; slabs start at multiples of it.
 pub const CHUNK: usize = 1 << 16;

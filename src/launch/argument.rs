@@ -4,10 +4,10 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoEnumIterator};
 
-use super::knob::Knob;
-use super::source::Parameter;
-use super::text;
-use super::variant::Workload;
+use crate::code::source::Parameter;
+use crate::knob::Knob;
+use crate::launch::variant::Workload;
+use crate::text;
 
 /// Device memory that a kernel may ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, Serialize, Deserialize)]

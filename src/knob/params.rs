@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use strum::{Display, FromRepr};
 
-use super::knob::Knob;
+use crate::knob::Knob;
 
 /// Holds only values that `Knob::parse` accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
