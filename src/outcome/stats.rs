@@ -6,12 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::quantity;
 
+/// Events tick at 32 ns from Hopper on, and at up to 1.024 µs before it.
+const TICKS_US: [f64; 6] = [1.024, 0.512, 0.256, 0.128, 0.064, 0.032];
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Summary {
     pub median_us: f64,
     pub q1_us: f64,
     pub q3_us: f64,
     pub samples: usize,
+    /// The step of the clock that took the samples.
+    #[serde(skip)]
+    tick_us: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -47,6 +53,7 @@ impl Summary {
             q1_us: quantile(0.25),
             q3_us: quantile(0.75),
             samples: sorted.len(),
+            tick_us: tick_us(&sorted),
         })
     }
 
@@ -60,11 +67,12 @@ impl Summary {
         self.samples >= 8 && self.spread() > 15.0 && self.q3_us - self.q1_us > floor_us
     }
 
-    /// How many times faster than `other`; None when the spreads overlap.
+    /// How many times faster than `other`; None when the spreads overlap, or one tick could explain it.
     pub fn speedup_over(&self, other: &Self) -> Option<f64> {
         let ratio = other.median_us / self.median_us;
         let apart = self.q3_us < other.q1_us || other.q3_us < self.q1_us;
-        (apart && (ratio - 1.0).abs() >= 0.01).then_some(ratio)
+        let ticks = (self.median_us - other.median_us).abs() / self.tick_us.min(other.tick_us);
+        (apart && ticks > 1.5 && (ratio - 1.0).abs() >= 0.01).then_some(ratio)
     }
 
     /// "5.4× faster", "1.20× slower" or "too close to call".
@@ -75,6 +83,16 @@ impl Summary {
             Some(ratio) => format!("{} slower", quantity::times(1.0 / ratio)),
         }
     }
+}
+
+/// No driver reports the tick, so it is the longest that most of some evenly spread samples are multiples of.
+fn tick_us(sorted_us: &[f32]) -> f64 {
+    let tried = sorted_us.iter().step_by(sorted_us.len().div_ceil(32)).map(|&us| f64::from(us));
+    let fits = |tick: &f64| {
+        let multiples = tried.clone().filter(|us| (us - (us / tick).round() * tick).abs() < 0.004);
+        multiples.count() * 2 > tried.len()
+    };
+    TICKS_US.into_iter().find(fits).unwrap_or(TICKS_US[TICKS_US.len() - 1])
 }
 
 /// How long to keep sampling.
@@ -115,6 +133,17 @@ mod tests {
         assert_eq!(Summary::of(&[10.0]).unwrap().versus(&slow), "3.0× faster");
         assert_eq!(Summary::of(&[25.0]).unwrap().versus(&slow), "too close to call");
         assert_eq!(Summary::of(&[]), None);
+    }
+
+    #[test]
+    fn one_tick_is_no_speed_up() {
+        let versus =
+            |now: &[f32], other: &[f32]| Summary::of(now).unwrap().versus(&Summary::of(other).unwrap());
+        assert_eq!(versus(&[2.208; 9], &[2.24; 9]), "too close to call");
+        assert_eq!(versus(&[2.208; 9], &[2.4; 9]), "1.09× faster");
+        assert_eq!(versus(&[4.096, 4.096, 4.064, 4.096], &[5.12; 9]), "too close to call");
+        assert_eq!(versus(&[4.096; 9], &[6.144; 9]), "1.5× faster");
+        assert_eq!(versus(&[4.096; 9], &[5.088; 9]), "1.24× faster");
     }
 
     #[test]
