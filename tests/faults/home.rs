@@ -52,6 +52,22 @@ fn format_1_progress_and_edited_kernels_still_load() {
 }
 
 #[test]
+fn an_untouched_copy_is_no_edit_after_an_upgrade() {
+    let sandbox = Sandbox::new("sums");
+    let edits = Edits::new(&home(&sandbox));
+    sandbox.copy_in(&format!("{FIXTURES}/untouched"), "home/kernels/atomics", &|text| text);
+    edits.ensure("atomics", "per-block", "an older original").unwrap();
+    assert!(edits.read_all().is_empty());
+    assert!(!sandbox.run(&format!("{TWO_RUNS} --edited")).expect(0, &[]).stdout.contains("edited copy"));
+    for variant in ["per-warp", "per-block"] {
+        let copy = edits.ensure("atomics", variant, "today's original").unwrap();
+        assert_eq!(fs::read_to_string(&copy).unwrap(), "today's original");
+        fs::write(copy, "mine").unwrap();
+    }
+    assert_eq!(edits.read_all().len(), 2);
+}
+
+#[test]
 fn an_edit_that_changes_the_signature_is_not_launched() {
     let sandbox = Sandbox::new("sums");
     sandbox.copy_in(&format!("{FIXTURES}/home"), "home", &|text| text.replace("size_t n,", "int n,"));
