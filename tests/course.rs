@@ -2,11 +2,9 @@
 
 mod common;
 
-use common::stage::{COURSE, RECORDINGS, Stage, flowed};
-use cuda_lessons::lesson::coverage;
+use common::stage::{COURSE, Stage, flowed};
 use cuda_lessons::lesson::prose::{Role, UNMEASURED};
 use cuda_lessons::lesson::step::View;
-use cuda_lessons::runner::recordings::Freshness;
 use cuda_lessons::tui::app::Beat;
 
 fn each_step(mut test: impl FnMut(&str, Stage)) {
@@ -15,12 +13,6 @@ fn each_step(mut test: impl FnMut(&str, Stage)) {
             test(&format!("{} step {number}", lesson.name), Stage::at(&lesson.name, number));
         }
     }
-}
-
-/// Recordings may lag behind the code without failing a build; `check --recorded` reports that.
-fn is_fresh(stage: &Stage) -> bool {
-    let (lesson, step) = (stage.app.lesson(), stage.app.step());
-    coverage::shown(lesson, step, &step.run).iter().all(|job| RECORDINGS.freshness(job) == Freshness::Fresh)
 }
 
 fn assert_whole(name: &str, stage: &Stage) {
@@ -34,7 +26,7 @@ fn assert_whole(name: &str, stage: &Stage) {
     );
     let prose = match app.beat {
         Beat::Intro => &step.before,
-        Beat::Explain if is_fresh(stage) => &step.after,
+        Beat::Explain => &step.after,
         _ => return,
     };
     for paragraph in app.with_scene(|scene| prose.text(scene)).lines() {
@@ -75,9 +67,7 @@ fn every_focused_region_is_wholly_on_screen() {
             return;
         };
         let (file, lines) = source.region(focus).unwrap();
-        // The notice about a stale recording takes a row.
-        let end = lines.end - usize::from(!is_fresh(&stage));
-        for line in file.text.lines().take(end).skip(lines.start) {
+        for line in file.text.lines().take(lines.end).skip(lines.start) {
             assert!(screen.contains(line.trim_end()), "{name} hides `{line}`\n{screen}");
         }
     });
@@ -86,19 +76,17 @@ fn every_focused_region_is_wholly_on_screen() {
 #[test]
 fn no_explanation_is_contradicted_by_its_recording() {
     each_step(|name, stage| {
-        if is_fresh(&stage) {
-            let step = stage.app.step();
-            stage.app.with_scene(|scene| {
-                let scene = scene.unwrap();
-                step.assumes
-                    .iter()
-                    .for_each(|assumed| assert_eq!(assumed.holds(scene), Some(true), "{name}: {assumed:?}"));
-                assert!(
-                    step.predict.as_ref().is_none_or(|prediction| prediction.answer(scene).is_some()),
-                    "{name}"
-                );
-            });
-        }
+        let step = stage.app.step();
+        stage.app.with_scene(|scene| {
+            let scene = scene.unwrap();
+            step.assumes
+                .iter()
+                .for_each(|assumed| assert_eq!(assumed.holds(scene), Some(true), "{name}: {assumed:?}"));
+            assert!(
+                step.predict.as_ref().is_none_or(|prediction| prediction.answer(scene).is_some()),
+                "{name}"
+            );
+        });
     });
 }
 
@@ -115,13 +103,11 @@ fn challenges_start_unsolved_and_their_solutions_solve_them() {
             return;
         };
         assert!(!stage.app.is_solved(), "{name}");
-        if is_fresh(&stage) {
-            stage.app.choose(solution, None);
-            stage.settle();
-            assert!(stage.app.run().unwrap().passed(), "{name}");
-            // An exercise is solved only by the learner's own edit.
-            assert_eq!(stage.app.is_solved(), !stage.app.in_exercise(), "{name}\n{}", stage.screen());
-        }
+        stage.app.choose(solution, None);
+        stage.settle();
+        assert!(stage.app.run().unwrap().passed(), "{name}");
+        // An exercise is solved only by the learner's own edit.
+        assert_eq!(stage.app.is_solved(), !stage.app.in_exercise(), "{name}\n{}", stage.screen());
     });
 }
 

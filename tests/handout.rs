@@ -14,6 +14,7 @@ use cuda_lessons::runner::recordings::{Recorder, Recordings};
 use maud::html;
 use tempfile::{TempDir, tempdir};
 
+const LACKING: &str = "The recording lacks";
 const HOSTILE: &str = "x\"><script>alert(1)</script>\u{1b}[2J\u{9b}";
 
 static COURSE: LazyLock<Course> = LazyLock::new(|| Course::load(None).unwrap());
@@ -45,11 +46,6 @@ fn steps(page: &str) -> impl Iterator<Item = (&'static Step, &str)> {
     COURSE.lessons.iter().flat_map(move |lesson| {
         (1..).zip(&lesson.steps).map(move |(number, step)| (step, article(page, &lesson.name, number)))
     })
-}
-
-/// The page admits to lacking runs; `check --recorded` is what finds that.
-fn is_unrecorded(article: &str) -> bool {
-    article.contains("The recording lacks")
 }
 
 fn holds(article: &str, prose: &Prose) -> bool {
@@ -99,13 +95,10 @@ fn every_step_and_term_is_there_with_its_facts_filled() {
     for (step, article) in steps(&ATTENDEE) {
         let whole = [&step.before, &step.after, &step.invitation].iter().all(|prose| holds(article, prose));
         assert!(whole && article.contains(&escaped(&step.title)), "{}", step.title);
-        assert!(is_unrecorded(article) || !article.contains("[not recorded]"), "{}", step.title);
+        assert!(!article.contains("[not recorded]") && !article.contains(LACKING), "{}", step.title);
         assert!(!article.contains("NaN"), "{}", step.title);
         assert!(step.focus.is_none() || article.contains("line focus"), "{}", step.title);
     }
-    assert!(
-        steps(&ATTENDEE).filter(|(_, article)| is_unrecorded(article)).count() * 4 < steps(&ATTENDEE).count()
-    );
     assert!(COURSE.glossary.iter().all(|term| holds(&ATTENDEE, &term.meaning)));
     assert!(ATTENDEE.contains(&Recordings::embedded().unwrap().device.title()));
 }
@@ -116,10 +109,8 @@ fn only_the_instructor_gets_answers() {
         assert_eq!(page.contains("90-minute plan"), told);
         for (step, article) in steps(page) {
             let (asks, title) = (step.predict.is_some(), &step.title);
-            if !(told && is_unrecorded(article)) {
-                assert_eq!(article.contains("The answer:"), told && asks, "{title}");
-                assert_eq!(article.contains("class=\"right\""), told && asks, "{title}");
-            }
+            assert_eq!(article.contains("The answer:"), told && asks, "{title}");
+            assert_eq!(article.contains("class=\"right\""), told && asks, "{title}");
             assert_eq!(article.contains("<details"), !told && asks, "{title}");
             assert_eq!(article.contains("Solution:"), told && step.challenge.is_some(), "{title}");
             assert!(step.notes.is_empty() || holds(article, &step.notes) == told, "{title}");
@@ -127,6 +118,16 @@ fn only_the_instructor_gets_answers() {
                 assert_eq!(article.contains(&escaped(hint)), told, "{title}");
             }
         }
+    }
+}
+
+#[test]
+fn no_ratio_is_given_for_or_against_a_wrong_run() {
+    for (lesson, number) in [("atomics", 2), ("dynamic-parallelism", 3)] {
+        let article = article(&INSTRUCTOR, lesson, number);
+        assert!(
+            article.contains("✗ wrong") && !article.contains("× faster") && !article.contains("× slower")
+        );
     }
 }
 
@@ -148,7 +149,7 @@ fn hostile_text_stays_text_and_doubtful_runs_are_marked() {
     let (stale, own) = (article(&page, "blocks", 1), article(&page, "own", 1));
     assert!(stale.contains(shown) && stale.contains("The code has changed"), "{stale}");
     assert_eq!(own.matches(shown).count(), 9, "{own}");
-    assert!(own.contains("[not recorded]") && is_unrecorded(own), "{own}");
+    assert!(own.contains("[not recorded]") && own.contains(LACKING), "{own}");
     assert!(own.contains("cuda-lessons own --step 1 --lessons . --recording own.zip"));
 
     let taught: u32 = COURSE.lessons.iter().map(|lesson| lesson.minutes).sum();

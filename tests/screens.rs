@@ -6,24 +6,21 @@ use common::stage::{COLOUR, COURSE, PLAIN, RECORDINGS, Stage, flowed};
 use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use cuda_lessons::knob::Knob;
 use cuda_lessons::outcome::failure::Cause;
+use cuda_lessons::outcome::stats::Clock;
 use cuda_lessons::protocol::{Event, Request};
-use cuda_lessons::run::Update;
+use cuda_lessons::report::words;
+use cuda_lessons::run::facts::Scene;
+use cuda_lessons::run::{Figure, Origin, Run, Update};
 use cuda_lessons::tui::app::Connection;
 use cuda_lessons::tui::message::{Effect, Message};
 use cuda_lessons::tui::theme::{Colours, Theme};
+use insta::assert_snapshot;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-/// A recording that has gone stale adds a line, which must not fail the build.
-fn snapshot(name: &str, screen: &str) {
-    if !screen.contains("The code has changed") {
-        insta::assert_snapshot!(name, screen);
-    }
-}
-
 #[test]
 fn snapshots() {
-    snapshot("menu", &Stage::new(Connection::Recorded(None)).screen());
+    assert_snapshot!("menu", Stage::new(Connection::Recorded(None)).screen());
     for (name, lesson, step, keys) in [
         ("prediction", "atomics", 1, ""),
         ("timeline", "work-stealing", 1, "1"),
@@ -36,12 +33,12 @@ fn snapshots() {
         ("challenge", "atomics", 10, "h"),
         ("keys", "blocks", 1, "?"),
     ] {
-        snapshot(name, &Stage::at(lesson, step).keys(keys).screen());
+        assert_snapshot!(name, Stage::at(lesson, step).keys(keys).screen());
     }
-    snapshot("wide", &Stage::at("grid-sync", 2).keys(" ").sized(200, 50, &PLAIN));
-    snapshot(
+    assert_snapshot!("wide", Stage::at("grid-sync", 2).keys(" ").sized(200, 50, &PLAIN));
+    assert_snapshot!(
         "ascii",
-        &Stage::at("dynamic-parallelism", 9).keys(" ").sized(80, 24, &Theme { ascii: true, ..PLAIN }),
+        Stage::at("dynamic-parallelism", 9).keys(" ").sized(80, 24, &Theme { ascii: true, ..PLAIN })
     );
 }
 
@@ -117,7 +114,12 @@ fn a_pinned_run_shares_the_time_axis() {
     assert!(screen.contains("pinned maxblocks=auto") && screen.contains("now    maxblocks=512"), "{screen}");
     let screen = Stage::at("work-stealing", 1).keys(" ").screen();
     let busy = |label: &str| {
-        screen.lines().find(|line| line.starts_with(label)).unwrap().matches(['█', '▒']).count()
+        screen
+            .lines()
+            .find(|line| line.starts_with(label))
+            .unwrap()
+            .matches(|c| ('▁'..='▐').contains(&c))
+            .count()
     };
     assert!(busy(" │now") > 3 * busy(" │pinned"), "{screen}");
 }
@@ -155,6 +157,62 @@ fn a_pin_is_not_compared_with_other_work() {
 fn detours_return_to_where_they_began() {
     assert_eq!(Stage::at("atomics", 6).keys("xx").app.step_index, 5);
     assert!(Stage::at("atomics", 6).keys("m?⎋").screen().contains("Showdown"));
+}
+
+#[test]
+fn a_paste_goes_only_into_a_value_being_typed() {
+    let mut stage = Stage::at("atomics", 1);
+    stage.keys(" ").effects.clear();
+    assert!(stage.paste("de q>\n").screen().contains("Pasted text is ignored"));
+    assert!(stage.effects.is_empty() && stage.app.step_index == 0);
+    assert!(stage.keys("\n").paste("1\nq").screen().contains("Not pasted"));
+    assert_eq!(stage.paste(" 1,024\n").keys("\n").app.job().params.get(Knob::N), 1024);
+}
+
+#[test]
+fn no_ratio_is_given_for_or_against_a_wrong_run() {
+    for (lesson, step) in [("atomics", 2), ("dynamic-parallelism", 3)] {
+        let mut stage = Stage::at(lesson, step);
+        let screen = stage.keys(" ").screen();
+        assert!(screen.contains("\n pinned") && !screen.contains('×'), "{screen}");
+        let (now, pinned) = (stage.app.run().unwrap(), stage.app.pinned_run());
+        let scene = Scene { now, pinned, compared: &[], clock: Clock::Gpu };
+        for fact in ["versus", "pinned.versus", "gpu_saved", "wall_saved"] {
+            assert!(!scene.fact(fact).unwrap().text.contains(char::is_numeric), "{fact}");
+        }
+    }
+    for (step, is_credited) in [(1, false), (2, true)] {
+        let mut run = Stage::at("atomics", step).app.run().unwrap().clone();
+        run.figures.extend([(Figure::CpuUs, 100.0), (Figure::CpuThreads, 2.0)]);
+        assert_eq!(format!("{:?}", words::report(&run)).contains("the GPU is"), is_credited);
+    }
+}
+
+#[test]
+fn a_stale_recording_says_so() {
+    let mut stage = Stage::new(Connection::Recorded(None));
+    stage.app.go_to(0, 0);
+    let Some(Effect::Play { id, job }) = stage.app.settle().into_iter().next() else {
+        panic!("nothing played")
+    };
+    let run = Run { origin: Origin::Stale, ..RECORDINGS.play(&job) }.into();
+    stage.app.update(Message::Delivered { id, run });
+    assert!(stage.keys(" ").screen().contains(words::STALE_WARNING));
+}
+
+#[test]
+fn saving_one_copy_leaves_other_kernels_on_their_originals() {
+    let mut stage = Stage::at("atomics", 1);
+    let save = |stage: &mut Stage, variant: &str| {
+        let mut edits = stage.app.edits.clone();
+        let source = COURSE.lesson("atomics").unwrap().entry("tuned").unwrap().source.clone();
+        edits.insert(("atomics".into(), variant.into()), Ok(source));
+        stage.app.update(Message::Edited(edits));
+        stage.app.job().edited
+    };
+    assert!(!save(&mut stage, "per-element") && save(&mut stage, "plain-add"));
+    assert!(!stage.keys(" ↑→").app.job().edited, "turned to per-element");
+    assert!(!save(stage.keys(">"), "per-warp"));
 }
 
 const KEYS: &str = "    ⌫⎋\t\t\t\n←←→→↑↓↓<>[]+-=0129^,.éhgmrpwcsifxeoldDEIR?";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, FromRepr};
+use strum::{Display, EnumCount, EnumIter, FromRepr};
 
 /// The most spans that a trace may hold, on the card or in a file.
 pub const MOST_SPANS: usize = 1 << 21;
@@ -14,7 +14,7 @@ const NOBODY: u32 = u32::MAX;
 const LAUNCH_MARK: u32 = 8;
 
 /// In the order of `Phase` in `trace.cuh`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumCount, EnumIter, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Phase {
     Working,

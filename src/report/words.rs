@@ -74,6 +74,11 @@ pub fn spread(summary: &Summary) -> String {
     format!("±{:.1}%, {}", summary.spread(), counted(summary.samples as u64, "sample"))
 }
 
+/// "5.4× faster"; nothing for or against a wrong run.
+pub fn versus(run: &Run, other: &Run, clock: Clock) -> Option<String> {
+    run.times_beside(other, clock).map(|(own, other)| own.versus(&other))
+}
+
 pub fn bandwidth(run: &Run, clock: Clock) -> Option<String> {
     let share = run.peak_share(clock).map_or(String::new(), |share| format!(", {} of peak", percent(share)));
     Some(format!("{} GB/s{share}", rounded(run.gbps(clock)?)))
@@ -133,7 +138,7 @@ pub fn report(run: &Run) -> Vec<(&'static str, String)> {
     {
         let ratio = cpu_us / wall.median_us;
         let (factor, way) = if ratio >= 1.0 { (ratio, "faster") } else { (1.0 / ratio, "slower") };
-        let comparison = if cpu_us > 0.0 {
+        let comparison = if cpu_us > 0.0 && run.passed() {
             format!("; the GPU is {} {way} in wall time", times(factor))
         } else {
             String::new()

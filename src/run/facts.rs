@@ -24,6 +24,14 @@ pub struct Scene<'a> {
 pub struct Fact {
     pub number: f64,
     pub text: String,
+    /// Its text outside a sentence, where that differs.
+    pub alone: Option<String>,
+}
+
+impl Fact {
+    fn new(number: f64, text: impl Into<String>) -> Self {
+        Self { number, text: text.into(), alone: None }
+    }
 }
 
 type Measure = fn(&Scene) -> Option<Fact>;
@@ -35,10 +43,6 @@ impl Scene<'_> {
 
     fn median(&self, clock: Clock) -> Option<f64> {
         Some(self.now.summary(clock)?.median_us)
-    }
-
-    fn pair(&self, clock: Clock) -> Option<(Summary, Summary)> {
-        self.now.summary(clock).zip(self.pinned?.summary(clock))
     }
 
     fn launch(&self) -> Option<&PlannedLaunch> {
@@ -57,24 +61,36 @@ impl Scene<'_> {
         self.now.figures.get(&figure).copied()
     }
 
+    /// A wrong run gets a number, which judges predictions, but no text that compares it.
     fn saved(&self, clock: Clock) -> Option<Fact> {
-        let (now, pinned) = self.pair(clock)?;
-        let saved = pinned.median_us - now.median_us;
-        let text = match now.speedup_over(&pinned) {
-            None => "no clear difference".into(),
-            Some(_) if saved > 0.0 => format!("{} less", quantity::time(saved)),
-            Some(_) => format!("{} more", quantity::time(-saved)),
-        };
-        Some(Fact { number: saved, text })
+        let saved = self.pinned?.summary(clock)?.median_us - self.median(clock)?;
+        Some(match self.now.times_beside(self.pinned?, clock) {
+            None => Fact::new(saved, "no fair comparison, as a run is wrong"),
+            Some((now, pinned)) if now.speedup_over(&pinned).is_none() => {
+                Fact::new(0.0, "no clear difference")
+            }
+            Some(_) if saved > 0.0 => Fact::new(saved, format!("{} less", quantity::time(saved))),
+            Some(_) => Fact::new(saved, format!("{} more", quantity::time(-saved))),
+        })
     }
 
     fn versus(&self) -> Option<Fact> {
-        let (now, pinned) = self.pair(self.clock())?;
-        let text = match now.speedup_over(&pinned) {
-            Some(_) => format!("{} than", now.versus(&pinned)),
-            None => "about as fast as".into(),
+        let clock = self.clock();
+        let ratio = self.pinned?.summary(clock)?.median_us / self.median(clock)?;
+        let (number, text, alone) = match self.now.times_beside(self.pinned?, clock) {
+            None => (ratio, "not comparable in time with".into(), "not comparable".into()),
+            Some((now, pinned)) if now.speedup_over(&pinned).is_none() => {
+                (1.0, "about as fast as".into(), "level".into())
+            }
+            Some((now, pinned)) => (ratio, format!("{} than", now.versus(&pinned)), quantity::times(ratio)),
         };
-        Some(Fact { number: pinned.median_us / now.median_us, text })
+        Some(Fact { number, text, alone: Some(alone) })
+    }
+
+    fn range(&self) -> Option<Fact> {
+        let ranking = self.ranking();
+        let (fastest, slowest) = (ranking.first()?.2, ranking.last()?.2);
+        shown(fastest.speedup_over(&slowest).unwrap_or(1.0), quantity::times)
     }
 
     /// The valid compared runs with their positions, fastest first.
@@ -93,7 +109,7 @@ impl Scene<'_> {
         let tied = ranking.get(1).filter(|(_, _, second)| best.speedup_over(second).is_none());
         let tie =
             tied.map_or(String::new(), |(_, second, _)| format!(" (level with {})", second.setting.variant));
-        Some(Fact { number: *at as f64, text: format!("{}{tie}", run.setting.variant) })
+        Some(Fact::new(*at as f64, format!("{}{tie}", run.setting.variant)))
     }
 
     /// The fact of this name, once it has been measured. `pinned.` picks the pinned run.
@@ -106,7 +122,7 @@ impl Scene<'_> {
         }
         let knob = Knob::named(name).ok()?;
         let value = self.now.setting.params.given(knob)?;
-        Some(Fact { number: knob.number(value).unwrap_or(value as f64), text: knob.show(value) })
+        Some(Fact::new(knob.number(value).unwrap_or(value as f64), knob.show(value)))
     }
 }
 
@@ -122,7 +138,7 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 fn shown(number: f64, show: fn(f64) -> String) -> Option<Fact> {
-    Some(Fact { number, text: show(number) })
+    Some(Fact::new(number, show(number)))
 }
 
 fn count(number: impl Into<f64>) -> Option<Fact> {
@@ -152,7 +168,7 @@ const FACTS: &[(&str, Measure)] = &[
     ("gpu_saved", |s| s.saved(Clock::Gpu)),
     ("wall_saved", |s| s.saved(Clock::Wall)),
     ("fastest", |s| s.fastest()),
-    ("range", |s| { let all = s.ranking(); shown(all.last()?.2.median_us / all.first()?.2.median_us, quantity::times) }),
+    ("range", |s| s.range()),
     ("time_per_item", |s| time(s.median(s.clock())? / plan::items(s.now.workload, &s.now.setting.params).max(1) as f64)),
     ("time_per_round", |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
     ("valid", |s| s.now.has_ended().then(|| count(u8::from(s.now.passed())))?),

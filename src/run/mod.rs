@@ -177,6 +177,11 @@ impl Run {
         Summary::of(self.samples_on(clock))
     }
 
+    /// Both runs' times, if both are valid: a wrong run may have skipped any of its work.
+    pub fn times_beside(&self, other: &Self, clock: Clock) -> Option<(Summary, Summary)> {
+        self.summary(clock).zip(other.summary(clock)).filter(|_| self.passed() && other.passed())
+    }
+
     /// `wanted`, unless one of the runs has only wall time: like is compared with like.
     pub fn shared_clock<'a>(runs: impl IntoIterator<Item = &'a Run>, wanted: Clock) -> Clock {
         let wall_only = |run: &Run| run.samples.gpu_us.is_empty() && !run.samples.wall_us.is_empty();

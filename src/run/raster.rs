@@ -1,13 +1,15 @@
-//! A trace as a grid of pixels: SMs down, time across.
+//! A trace as a grid of cells, SMs down and time across, which keeps the proportions that it folds.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
-use crate::outcome::trace::{Phase, Span};
+use strum::EnumCount;
+
+use crate::outcome::trace::{Phase, Span, Trace};
 use crate::run::Run;
 
 /// Above this many, waves are too thin to tell apart.
 const MOST_WAVES_SHOWN: u64 = 16;
-const INKS: usize = 9;
+const INKS: usize = Phase::COUNT + 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ink {
@@ -16,17 +18,37 @@ pub enum Ink {
     EvenWave,
 }
 
+/// A cell in which something ran.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patch {
-    /// What most of the block time here went on.
+    /// One of the inks here; over many cells, each gets its share.
     pub ink: Ink,
-    /// The share of these SMs' time with a block on them.
-    pub busy: f32,
+    /// How much of the cell was busy, from 1 to 8.
+    pub eighths: u8,
+    pub lack: Lack,
+}
+
+/// The main reason for a cell not being full.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lack {
+    /// Its SMs were busy for part of its time.
+    Time,
+    /// Only some of its SMs were busy.
+    Sms,
 }
 
 pub struct Raster {
-    pub columns: usize,
-    pixels: Vec<Option<Patch>>,
+    columns: usize,
+    cells: Vec<Option<Patch>>,
+}
+
+/// The share of one SM's time, within one column, that went on each ink.
+type Mix = [f32; INKS];
+
+struct Axis {
+    from_ns: f64,
+    column_ns: f64,
+    columns: usize,
 }
 
 impl Ink {
@@ -47,68 +69,140 @@ impl Ink {
 }
 
 /// Which of `count` things share slot `slot` of `slots`; things repeat if slots outnumber them.
-pub fn fold(slot: usize, slots: usize, count: usize) -> std::ops::Range<usize> {
+pub fn fold(slot: usize, slots: usize, count: usize) -> Range<usize> {
     let first = slot * count / slots;
     first..((slot + 1) * count / slots).max(first + 1).min(count)
+}
+
+impl Axis {
+    /// Each column that a stretch of time touches, with the part of the stretch within it.
+    fn cut(&self, start_ns: u32, end_ns: u32) -> impl Iterator<Item = (usize, f64, f64)> {
+        // A span shorter than the clock's tick still happened.
+        let (start, end) = (f64::from(start_ns), f64::from(end_ns).max(f64::from(start_ns) + 0.5));
+        let column = |ns: f64| ((ns - self.from_ns) / self.column_ns).max(0.0);
+        let edge = |x: usize| self.from_ns + x as f64 * self.column_ns;
+        (column(start) as usize..(column(end).ceil() as usize).min(self.columns))
+            .map(move |x| (x, start.max(edge(x)), end.min(edge(x + 1))))
+    }
+}
+
+/// Joins stretches of time that overlap.
+fn union(stretches: impl Iterator<Item = (u32, u32)>) -> Vec<(u32, u32)> {
+    let mut stretches: Vec<_> = stretches.filter(|(start, end)| start <= end).collect();
+    stretches.sort_unstable();
+    stretches.dedup_by(|next, kept| {
+        let overlaps = next.0 <= kept.1;
+        kept.1 = if overlaps { kept.1.max(next.1) } else { kept.1 };
+        overlaps
+    });
+    stretches
+}
+
+/// The share of each column in which the SM with these spans had a block.
+fn busy_shares(trace: &Trace, spans: &[Span], running: &[(u32, u32)], axis: &Axis) -> Vec<f32> {
+    // A bin hides its gaps. Those between grids are known, and so is the total of the others.
+    let stretches = union(spans.iter().map(|span| (span.start_ns, span.end_ns)));
+    let within_grids = stretches.into_iter().flat_map(|(start, end)| {
+        let grids = running[running.partition_point(|grid| grid.1 < start)..].iter();
+        grids.take_while(move |grid| grid.0 <= end).map(move |grid| (start.max(grid.0), end.min(grid.1)))
+    });
+    let stretches: Vec<_> = within_grids.collect();
+    let covered: f64 = stretches.iter().map(|(start, end)| f64::from(end - start)).sum();
+    let load = trace.loads.iter().find(|load| load.sm == spans[0].sm).filter(|_| covered > 0.0);
+    let density = load.map_or(1.0, |load| (f64::from(load.busy_ns) / covered).min(1.0));
+
+    let mut shares = vec![0.0; axis.columns];
+    for (x, from, to) in stretches.into_iter().flat_map(|(start, end)| axis.cut(start, end)) {
+        shares[x] += (density * (to - from) / axis.column_ns) as f32;
+    }
+    shares
+}
+
+/// A row of mixes for each SM. Blocks that share an SM share its time.
+fn mixes(run: &Run, trace: &Trace, axis: &Axis) -> Vec<Vec<Mix>> {
+    let first = run.launches.first().filter(|launch| launch.waves(&run.device) <= MOST_WAVES_SHOWN);
+    let wave = first.map_or(u64::MAX, |launch| launch.capacity(&run.device).max(1));
+    let ink = |span: &Span| match span.phase {
+        Phase::Working if span.launch == 0 && u64::from(span.block) / wave % 2 == 1 => Ink::EvenWave,
+        phase => Ink::Phase(phase),
+    };
+    let running = union(trace.grids.iter().map(|grid| (grid.start_ns, grid.end_ns)));
+    let numbers = trace.sm_numbers(run.device.sms);
+    let mut rows = vec![vec![Mix::default(); axis.columns]; numbers.len()];
+    for spans in trace.spans.chunk_by(|a, b| a.sm == b.sm) {
+        let Ok(sm) = numbers.binary_search(&spans[0].sm) else { continue };
+        for span in spans {
+            let blocks = span.busy_ns.max(1) as f64 / f64::from(span.length_ns().max(1));
+            let ink = ink(span).index();
+            for (x, from, to) in axis.cut(span.start_ns, span.end_ns) {
+                rows[sm][x][ink] += (blocks * (to - from)) as f32;
+            }
+        }
+        for (mix, busy) in rows[sm].iter_mut().zip(busy_shares(trace, spans, &running, axis)) {
+            let block_time: f32 = mix.iter().sum();
+            if block_time > 0.0 {
+                *mix = mix.map(|time| time / block_time * busy.min(1.0));
+            }
+        }
+    }
+    rows
+}
+
+/// What rounding has so far left undrawn, to be made up in later cells.
+#[derive(Default)]
+struct Owed {
+    eighths: f32,
+    inks: Mix,
+}
+
+impl Owed {
+    /// Folds the SMs of one cell.
+    fn patch<'a>(&mut self, of_sms: impl ExactSizeIterator<Item = &'a Mix>) -> Option<Patch> {
+        let (count, mut mix, mut busiest) = (of_sms.len() as f32, Mix::default(), 0f32);
+        for of_sm in of_sms {
+            mix.iter_mut().zip(of_sm).for_each(|(total, share)| *total += share / count);
+            busiest = busiest.max(of_sm.iter().sum());
+        }
+        let busy: f32 = Some(mix.iter().sum()).filter(|&busy| busy > 0.0)?;
+        let lack = if busiest - busy > 1.0 - busiest { Lack::Sms } else { Lack::Time };
+        // A steady number of busy SMs must look steady, so only time is carried over.
+        let wanted = 8.0 * busy + if lack == Lack::Time { self.eighths } else { 0.0 };
+        let eighths = wanted.round().clamp(1.0, 8.0);
+        self.eighths = (wanted - eighths).clamp(-0.5, 0.49);
+
+        self.inks.iter_mut().zip(mix).for_each(|(owed, share)| *owed += eighths * share / busy);
+        let present = (0..INKS).filter(|&ink| mix[ink] > 0.0);
+        let ink = present.max_by(|&a, &b| self.inks[a].total_cmp(&self.inks[b]))?;
+        self.inks[ink] -= eighths;
+        Some(Patch {
+            ink: Phase::from_repr(ink).map_or(Ink::EvenWave, Ink::Phase),
+            eighths: eighths as u8,
+            lack,
+        })
+    }
 }
 
 impl Raster {
     /// Draws `from_ns..to_ns` of the run's trace.
     pub fn new(run: &Run, columns: usize, rows: usize, from_ns: f64, to_ns: f64) -> Self {
-        let mut pixels = vec![None; columns * rows];
         let Some(trace) = run.trace.as_ref().filter(|_| columns > 0 && to_ns > from_ns) else {
-            return Self { columns, pixels };
+            return Self { columns, cells: Vec::new() };
         };
-        let first = run.launches.first().filter(|launch| launch.waves(&run.device) <= MOST_WAVES_SHOWN);
-        let wave = first.map_or(u64::MAX, |launch| launch.capacity(&run.device).max(1));
-        let ink = |span: &Span| match span.phase {
-            Phase::Working if span.launch == 0 && u64::from(span.block) / wave % 2 == 1 => Ink::EvenWave,
-            phase => Ink::Phase(phase),
-        };
-
-        let numbers = trace.sm_numbers(run.device.sms);
-        let position: HashMap<u32, usize> = numbers.iter().copied().zip(0..).collect();
-        let mut weights = vec![[0f32; INKS]; numbers.len() * columns];
-        let column = |ns: u32| (f64::from(ns) - from_ns) / (to_ns - from_ns) * columns as f64;
-        for span in &trace.spans {
-            let Some(&sm) = position.get(&span.sm) else { continue };
-            // A span shorter than the clock's tick still happened.
-            let (left, right) =
-                (column(span.start_ns), column(span.end_ns).max(column(span.start_ns) + 0.01));
-            let (blocks, ink) =
-                (span.busy_ns.max(1) as f64 / f64::from(span.length_ns().max(1)), ink(span).index());
-            for x in left.max(0.0) as usize..(right.ceil().max(0.0) as usize).min(columns) {
-                weights[sm * columns + x][ink] +=
-                    (blocks * (right.min(x as f64 + 1.0) - left.max(x as f64))) as f32;
-            }
+        let mixes =
+            mixes(run, trace, &Axis { from_ns, column_ns: (to_ns - from_ns) / columns as f64, columns });
+        let mut cells = Vec::with_capacity(rows * columns);
+        for row in 0..rows {
+            let (sms, mut owed) = (&mixes[fold(row, rows, mixes.len())], Owed::default());
+            cells.extend((0..columns).map(|x| owed.patch(sms.iter().map(|of_sm| &of_sm[x]))));
         }
-
-        for (row, x) in (0..rows).flat_map(|row| (0..columns).map(move |x| (row, x))) {
-            let sms = fold(row, rows, numbers.len());
-            let (mut totals, mut busy) = ([0f32; INKS], 0.0);
-            for of_sm in sms.clone().map(|sm| &weights[sm * columns + x]) {
-                totals.iter_mut().zip(of_sm).for_each(|(total, weight)| *total += weight);
-                busy += of_sm.iter().sum::<f32>().min(1.0);
-            }
-            let heaviest = (0..INKS).max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(0);
-            let ink = Phase::from_repr(heaviest).map_or(Ink::EvenWave, Ink::Phase);
-            pixels[row * columns + x] = (busy > 0.0).then(|| Patch { ink, busy: busy / sms.len() as f32 });
-        }
-        Self { columns, pixels }
+        Self { columns, cells }
     }
 
     pub fn at(&self, column: usize, row: usize) -> Option<Patch> {
-        self.pixels.get(row * self.columns + column).copied().flatten()
+        self.cells.get(row * self.columns + column).copied().flatten().filter(|_| column < self.columns)
     }
 
-    pub fn inks(&self) -> impl Iterator<Item = Ink> + '_ {
-        self.pixels.iter().flatten().map(|pixel| pixel.ink)
-    }
-}
-
-impl Patch {
-    /// Most of the SMs here were busy.
-    pub fn is_full(self) -> bool {
-        self.busy >= 0.6
+    pub fn patches(&self) -> impl Iterator<Item = Patch> + '_ {
+        self.cells.iter().flatten().copied()
     }
 }

@@ -69,6 +69,8 @@ pub struct App {
     pub course: Arc<Course>,
     pub recordings: Arc<Recordings>,
     pub connection: Connection,
+    /// There was a GPU until the worker, or the link to it, was lost.
+    pub lost_gpu: bool,
     pub presenting: bool,
     /// Words that the reopening command must repeat, such as `--lessons DIR`.
     pub command_options: Vec<String>,
@@ -104,6 +106,7 @@ impl App {
             course,
             recordings,
             connection,
+            lost_gpu: false,
             presenting: false,
             command_options: Vec::new(),
             lesson_index: 0,

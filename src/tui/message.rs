@@ -17,6 +17,7 @@ pub type EditedSources = BTreeMap<(String, String), Result<Arc<Source>, String>>
 
 pub enum Message {
     Key(KeyEvent),
+    Pasted(String),
     Worker(Event),
     /// The answer to `Effect::Play` or `Effect::Compile`.
     Delivered {

@@ -93,12 +93,13 @@ impl App {
 
     /// Why this card cannot run the present variant or its baseline, so that recordings are shown.
     pub fn stand_in_reason(&self) -> Option<&Failure> {
-        let job = Some(self.job()).filter(|job| !job.edited && self.recordings.holds(&job.setting()))?;
-        let mut failures = [job]
+        let job = Some(self.job()).filter(|job| !job.edited)?;
+        let mut failures = [job.clone()]
             .into_iter()
             .chain(self.baseline())
             .filter_map(|job| self.runs.get(&job, RunSource::Worker)?.failure.as_ref());
-        failures.find(|failure| matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler))
+        let reason = failures.find(|failure| matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler));
+        reason.filter(|_| !self.recordings.settings(&job.lesson, &job.variant.name).is_empty())
     }
 
     /// Everything on stage comes from one card, so that comparisons hold.

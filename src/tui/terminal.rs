@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::Sender;
-use crossterm::event::{self, Event};
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute};
 use ratatui::Frame;
@@ -31,6 +31,8 @@ pub struct Terminal {
 struct Keyboard {
     lent: AtomicBool,
     reading: Mutex<()>,
+    /// Set by SIGINT and SIGQUIT. While the keys are lent, those are meant for the guest.
+    interrupted: Arc<AtomicBool>,
 }
 
 fn take_screen() -> Result<Canvas> {
@@ -40,11 +42,14 @@ fn take_screen() -> Result<Canvas> {
         EnterAlternateScreen,
         crossterm::terminal::Clear(crossterm::terminal::ClearType::All)
     )?;
+    // An old Windows console lacks this, and the course still works there.
+    drop(execute!(io::stdout(), EnableBracketedPaste));
     Ok(Canvas::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?)
 }
 
 /// Errors are ignored: they mean that there is no terminal left to restore.
 fn restore() {
+    drop(execute!(io::stdout(), DisableBracketedPaste));
     drop(execute!(io::stdout(), LeaveAlternateScreen, cursor::Show));
     drop(disable_raw_mode());
 }
@@ -62,8 +67,10 @@ impl Terminal {
             // On whichever thread it happened, the screen is no longer ours.
             std::process::exit(101);
         }));
-        forward_signals(messages.clone())?;
-        let terminal = Self { canvas: std::mem::ManuallyDrop::new(take_screen()?), keyboard: Arc::default() };
+        let keyboard = Arc::<Keyboard>::default();
+        signal_hook::flag::register(signal_hook::consts::SIGINT, keyboard.interrupted.clone())?;
+        forward_signals(&keyboard, messages.clone())?;
+        let terminal = Self { canvas: std::mem::ManuallyDrop::new(take_screen()?), keyboard };
         let (keyboard, keys, hangup) = (terminal.keyboard.clone(), messages.clone(), messages.clone());
         thread::spawn(move || read_keys(&keyboard, &keys));
         // crossterm can spin for ever on a closed terminal, so that is watched for separately.
@@ -88,6 +95,7 @@ impl Terminal {
         restore();
         let result = guest();
         *self.canvas = take_screen()?;
+        self.keyboard.interrupted.store(false, Ordering::SeqCst);
         self.keyboard.lent.store(false, Ordering::SeqCst);
         Ok(result)
     }
@@ -115,8 +123,12 @@ fn read_keys(keyboard: &Keyboard, messages: &Sender<Message>) {
             thread::sleep(POLL / 10);
             continue;
         }
+        if keyboard.interrupted.load(Ordering::SeqCst) {
+            return drop(messages.send(Message::Quit));
+        }
         let message = match event::poll(POLL).and_then(|ready| ready.then(event::read).transpose()) {
             Ok(Some(Event::Key(key))) => Message::Key(key),
+            Ok(Some(Event::Paste(text))) => Message::Pasted(text),
             Ok(Some(Event::Resize(width, height))) => Message::Resized(width, height),
             Ok(_) => continue,
             Err(_) => return drop(messages.send(Message::Quit)),
@@ -126,14 +138,15 @@ fn read_keys(keyboard: &Keyboard, messages: &Sender<Message>) {
 }
 
 #[cfg(unix)]
-fn forward_signals(messages: Sender<Message>) -> Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+fn forward_signals(keyboard: &Keyboard, messages: Sender<Message>) -> Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGQUIT, SIGTERM};
+    signal_hook::flag::register(SIGQUIT, keyboard.interrupted.clone())?;
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM])?;
     thread::spawn(move || signals.forever().for_each(|_| drop(messages.send(Message::Quit))));
     Ok(())
 }
 
 #[cfg(not(unix))]
-fn forward_signals(_: Sender<Message>) -> Result<()> {
+fn forward_signals(_: &Keyboard, _: Sender<Message>) -> Result<()> {
     Ok(())
 }

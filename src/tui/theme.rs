@@ -90,23 +90,20 @@ impl Theme {
         }
     }
 
-    /// Its colour, duller where `full` is false, and the character that says the same without colour.
-    pub fn ink(&self, ink: Ink, full: bool) -> (Style, char) {
-        let (bright, dull, basic, mark) = match ink {
-            Ink::Phase(Phase::Working) => (33, 67, Color::LightBlue, '█'),
-            Ink::EvenWave => (37, 66, Color::Cyan, '/'),
-            Ink::Phase(Phase::Waiting) => (172, 137, Color::Yellow, '~'),
-            Ink::Phase(Phase::Atomic) => (167, 131, Color::Red, '+'),
-            Ink::Phase(Phase::Finishing) => (35, 71, Color::Green, '='),
-            Ink::Phase(Phase::Prologue) => (178, 143, Color::Yellow, 'p'),
-            Ink::Phase(Phase::Child) => (135, 97, Color::Magenta, 'c'),
-            Ink::Phase(Phase::Stolen) => (36, 66, Color::Cyan, 's'),
-            Ink::Phase(Phase::Cancelled) => (245, 242, Color::Red, 'x'),
+    /// Its colour, and the character that says the same without colour.
+    pub fn ink(&self, ink: Ink) -> (Style, char) {
+        let (indexed, basic, mark) = match ink {
+            Ink::Phase(Phase::Working) => (33, Color::LightBlue, '█'),
+            Ink::EvenWave => (37, Color::Cyan, '/'),
+            Ink::Phase(Phase::Waiting) => (172, Color::Yellow, '~'),
+            Ink::Phase(Phase::Atomic) => (167, Color::Red, '+'),
+            Ink::Phase(Phase::Finishing) => (35, Color::Green, '='),
+            Ink::Phase(Phase::Prologue) => (178, Color::Yellow, 'p'),
+            Ink::Phase(Phase::Child) => (135, Color::Magenta, 'c'),
+            Ink::Phase(Phase::Stolen) => (36, Color::Cyan, 's'),
+            Ink::Phase(Phase::Cancelled) => (245, Color::Red, 'x'),
         };
-        (
-            self.coloured(if full { bright } else { dull }, basic),
-            if mark == '█' && !full { '▒' } else { mark },
-        )
+        (self.coloured(indexed, basic), mark)
     }
 
     /// A dark character on a patch of colour, which reads on any background.
@@ -127,11 +124,11 @@ impl Theme {
 fn ascii(symbol: char) -> char {
     match symbol {
         '─' | '━' | '–' | '−' => '-',
-        '│' | '▌' => '|',
+        '│' | '▌' | '▐' => '|',
         '╭' | '╮' | '╰' | '╯' | '├' | '└' | '┬' | '┤' | '✓' => '+',
         '█' | '■' | '▉' | '▊' | '▋' | '▇' | '▆' => '#',
-        '▒' | '▅' | '▄' | '▍' | '▎' => ':',
-        '·' | '…' | '▏' | '▂' | '▃' | '\u{2800}'..='\u{28ff}' => '.',
+        '▅' | '▄' | '▍' | '▎' => ':',
+        '·' | '…' | '▏' | '▕' | '▂' | '▃' | '\u{2800}'..='\u{28ff}' => '.',
         '▁' => '_',
         '●' | '•' | '◆' => '*',
         '○' => 'o',

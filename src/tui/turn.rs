@@ -49,7 +49,7 @@ impl App {
         };
         let job = self.original_job();
         let value = job.params.get(knob);
-        let next = if self.obstacle().is_some() {
+        let next = if self.plays_recordings() {
             // The nearest value that needs no other knob to move, if there is one.
             let recorded = self.recordings.settings(&job.lesson, &job.variant.name).into_iter();
             let that_way = recorded.filter(|params| {
@@ -67,7 +67,7 @@ impl App {
         };
         match next {
             Some(next) => self.choose(self.visit.pick.with(knob, next), Some(knob)),
-            None if self.obstacle().is_some() => {
+            None if self.plays_recordings() => {
                 self.tell(format!("No further value of {knob} is recorded for {}.", job.variant.name))
             }
             None => self.tell(format!("{knob} goes no further: {}", knob.choices())),
@@ -93,6 +93,7 @@ impl App {
         self.visit.pick = pick;
         if new_variant {
             self.visit.scroll = 0;
+            self.visit.original = !self.lesson().entry_of(&self.visit.pick).is_exercise();
             self.visit.selected = self.visit.selected.filter(|knob| self.dials().contains(&Some(*knob)));
             self.tell(self.about_variant());
         }
@@ -103,7 +104,7 @@ impl App {
     /// Moves to the nearest recorded setting, and says what had to move.
     pub(super) fn snap_to_recording(&mut self, turned: Option<Knob>) {
         let job = self.original_job();
-        if self.obstacle().is_none() || self.recordings.holds(&job.setting()) {
+        if !self.plays_recordings() || self.recordings.holds(&job.setting()) {
             return;
         }
         let Some(nearest) = self.recordings.nearest(&job, turned) else { return };

@@ -1,8 +1,8 @@
 //! Turning messages into changes of state, and state into effects.
 
 use crossterm::event::{Event as TerminalEvent, KeyCode, KeyEvent, KeyEventKind};
-use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
+use tui_input::{Input, InputRequest};
 
 use super::app::{App, Beat, Connection, Overlay};
 use super::keys::{self, Action};
@@ -22,11 +22,13 @@ impl App {
             // Windows reports releases too.
             Message::Key(key) if key.kind == KeyEventKind::Release => {}
             Message::Key(key) => self.press(key),
+            Message::Pasted(text) => self.paste(text.trim()),
             Message::Worker(event) => self.hear(event),
             Message::Delivered { id, run } => self.runs.deliver(id, *run),
             Message::Edited(edits) => {
+                let before = self.edit().cloned();
                 self.edits = edits;
-                self.visit.original = false;
+                self.visit.original &= self.edit() == before.as_ref();
             }
             Message::Installing(line) => self.installing = Some(line),
             Message::Installed(result) => {
@@ -49,6 +51,10 @@ impl App {
 
     /// What must be done after a batch of messages. Only the last of many knob turns starts a run.
     pub fn settle(&mut self) -> Vec<Effect> {
+        // Only a run that failed shows that this card needs recordings.
+        if self.stand_in_reason().is_some() {
+            self.snap_to_recording(self.visit.selected);
+        }
         if self.is_solved() {
             self.mark_done();
         }
@@ -65,14 +71,21 @@ impl App {
         match event {
             Event::Update { id, update } => return self.runs.apply(id, update),
             Event::Ready(machine) => self.connection = Connection::Live(machine),
-            Event::Unavailable(failure) => self.connection = Connection::Recorded(Some(failure)),
+            Event::Unavailable(failure) => {
+                self.lost_gpu = matches!(self.connection, Connection::Live(_));
+                self.connection = Connection::Recorded(Some(failure));
+            }
             Event::Hello { .. } | Event::Alive | Event::Note(_) => return,
         }
         if let (true, Some(Some(failure))) = (was_live, self.obstacle()) {
-            let notice = format!("Playing recordings. {failure}");
-            self.notice = self.notice.take().or(self.overlay.is_none().then_some(notice));
+            // The menu gives the reason by itself.
+            let in_menu = matches!(self.overlay, Some(Overlay::Menu { .. }));
+            let why = (!in_menu).then(|| format!("Playing recordings. {failure}"));
+            let earlier = self.notice.take();
             self.visit.continuous = false;
             self.snap_to_recording(None);
+            self.notice =
+                [why, self.notice.take(), earlier].into_iter().flatten().reduce(|a, b| a + "\n" + &b);
         }
     }
 
@@ -80,7 +93,7 @@ impl App {
         if matches!(self.connection, Connection::Recorded(None)) {
             self.tell("Recordings were asked for. Start again without that option to use a GPU.");
         } else {
-            self.connection = Connection::Connecting;
+            (self.connection, self.lost_gpu) = (Connection::Connecting, false);
             self.effects.push(Effect::Reconnect);
         }
         self.runs.forget_all();
@@ -147,6 +160,19 @@ impl App {
             _ => drop(input.handle_event(&TerminalEvent::Key(key))),
         }
         self.overlay = Some(Overlay::Typing(input));
+    }
+
+    /// Pasted text is never keys: it goes into a value that is being typed, or nowhere.
+    fn paste(&mut self, text: &str) {
+        self.notice = None;
+        let Some(Overlay::Typing(input)) = &mut self.overlay else {
+            return self.tell("Pasted text is ignored. To paste a knob's value, press enter first.");
+        };
+        if text.contains(char::is_control) || input.value().len() + text.len() > LONGEST_TYPED {
+            return self
+                .tell(format!("Not pasted: a value is one line of at most {LONGEST_TYPED} characters."));
+        }
+        text.chars().for_each(|character| _ = input.handle(InputRequest::InsertChar(character)));
     }
 
     fn in_step(&mut self, action: Action) {

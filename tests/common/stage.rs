@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use crossterm::event::{KeyCode, KeyEvent};
 use cuda_lessons::lesson::Course;
+use cuda_lessons::run::{Origin, Run};
 use cuda_lessons::runner::recordings::Recordings;
 use cuda_lessons::tui::app::{App, Connection};
 use cuda_lessons::tui::draw::draw;
@@ -45,7 +46,9 @@ impl Stage {
             for effect in effects {
                 match effect {
                     Effect::Play { id, job } => {
-                        self.app.update(Message::Delivered { id, run: self.app.recordings.play(&job).into() })
+                        // Played as current, so that changing a kernel moves no row of any screen.
+                        let run = Run { origin: Origin::Recorded, ..self.app.recordings.play(&job) };
+                        self.app.update(Message::Delivered { id, run: run.into() })
                     }
                     other => self.effects.push(other),
                 }
@@ -55,6 +58,12 @@ impl Stage {
 
     pub fn key(&mut self, code: KeyCode) -> &mut Self {
         self.app.update(Message::Key(KeyEvent::from(code)));
+        self.settle();
+        self
+    }
+
+    pub fn paste(&mut self, text: &str) -> &mut Self {
+        self.app.update(Message::Pasted(text.into()));
         self.settle();
         self
     }

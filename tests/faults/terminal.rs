@@ -18,6 +18,7 @@ fn open(sandbox: &Sandbox, arguments: &str) -> Pty {
 fn assert_restored(pty: &Pty) {
     let (screen, modes) =
         (pty.parser.screen(), format!("{:?}", pty.master.get_termios().unwrap().local_flags));
+    assert!(!screen.bracketed_paste());
     assert!(!screen.alternate_screen() && !screen.hide_cursor() && modes.contains("ICANON"), "{modes}");
 }
 
@@ -35,8 +36,12 @@ fn with_no_gpu_the_course_plays_and_resumes() {
 #[test]
 fn the_terminal_is_restored_however_it_ends() {
     let sandbox = Sandbox::new("absent");
-    let endings: [fn(&mut Pty); 3] =
-        [|pty| _ = pty.press("q"), |pty| _ = pty.press("\x03"), |pty| signal(pty.id(), libc::SIGTERM)];
+    let endings: [fn(&mut Pty); 4] = [
+        |pty| _ = pty.press("q"),
+        |pty| _ = pty.press("\x03"),
+        |pty| signal(pty.id(), libc::SIGTERM),
+        |pty| signal(pty.id(), libc::SIGINT),
+    ];
     for end in endings {
         let mut pty = open(&sandbox, "blocks");
         end(pty.shows(&["One block"]));
@@ -168,7 +173,36 @@ fn escape_cancels_a_stuck_run_and_the_next_works() {
 #[test]
 fn a_variant_that_the_card_cannot_run_shows_its_recording() {
     let sandbox = Sandbox::new("arch=80");
-    open(&sandbox, "grid-sync --step 8 --view timeline").shows(&["RECORDED", "needs sm_90", "✓ valid"]);
+    let mut pty = open(&sandbox, "grid-sync --step 8 --view timeline");
+    pty.shows(&["RECORDED", "needs sm_90", "✓ valid"]).press("→").shows(&["‹128›", "RECORDED", "✓ valid"]);
+    pty.press("5\r").shows(&["the nearest has rounds=4", "RECORDED", "✓ valid"]);
+}
+
+#[test]
+fn a_paste_is_not_keys() {
+    let sandbox = Sandbox::new("absent");
+    let mut pty = open(&sandbox, "blocks --recorded");
+    assert!(pty.shows(&["Blocks 1/"]).parser.screen().bracketed_paste());
+    pty.press("\x1b[200~>d q\x1b[201~").shows(&["Pasted text is ignored", "Blocks 1/"]);
+}
+
+#[test]
+fn ctrl_c_ends_a_waiting_editor_and_not_the_course() {
+    let sandbox = Sandbox::new("absent").with("EDITOR", "sh -c 'echo Waiting; exec sleep 60'");
+    let mut pty = open(&sandbox, "blocks --recorded");
+    pty.shows(&["Blocks 1/"]).press("e").shows(&["Waiting"]).press("\x03").shows(&["Your copy runs"]);
+    pty.press(">").shows(&["Blocks 2/"]);
+}
+
+#[test]
+fn a_dropped_link_is_named_until_it_is_mended() {
+    let sandbox = Sandbox::new("sums");
+    sandbox.write("link", "echo $$ >link.pid; exec \"$@\"");
+    let mut pty = open(&sandbox, &format!("{LIVE_STEP} --via 'sh link' --remote-binary '{BINARY}'"));
+    pty.shows(&["LIVE", "✓ valid"]);
+    signal(fs::read_to_string(sandbox.path("link.pid")).unwrap().trim().parse().unwrap(), libc::SIGKILL);
+    pty.shows(&["RECORDED", "link to the GPU dropped", "the nearest has"]);
+    pty.press("<").shows(&["Atomics 6/"]).press(" ").shows(&["link to the GPU dropped", "R reconnects"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Seeded property tests of the parsers, the plans and the validation.
 
 mod parsers;
+mod pictures;
 mod plans;
 mod validation;
 

@@ -104,15 +104,15 @@ pub fn lane_name(lane: &Lane) -> Markup {
 /// Each run's time, and the verdict on the step's own.
 pub fn results(staging: &Staging) -> Markup {
     let clock = Run::shared_clock(staging.lanes().map(|lane| &lane.run), staging.step.clock);
-    let baseline = staging.pinned.as_ref().and_then(|lane| lane.run.summary(clock));
-    let timing = |lane: &Lane, against| {
+    let baseline = staging.pinned.as_ref().and_then(|lane| words::versus(&staging.now.run, &lane.run, clock));
+    let timing = |lane: &Lane, versus: Option<&String>| {
         let summary = lane.run.summary(clock)?;
         Some(html! {
             dt { (lane_name(lane)) }
             dd {
                 strong { (time(summary.median_us)) } " " (clock.name())
                 @if !lane.run.passed() { " " span.bad { "✗ wrong" } }
-                @if let Some(other) = against { ", " span.fact { (summary.versus(other)) } }
+                @if let Some(versus) = versus { ", " span.fact { (versus) } }
                 " " span.faint {
                     "(" (words::spread(&summary))
                     @if let Some(rate) = words::bandwidth(&lane.run, clock) { "; " (rate) } ")"

@@ -25,12 +25,11 @@ fn traced<'a>(staging: &'a Staging) -> Option<(Vec<(&'a Lane, &'a Trace)>, f64)>
     Some((lanes, whole_ns.into()))
 }
 
-fn class(ink: Ink, full: bool) -> String {
-    let name = match ink {
+fn class(ink: Ink) -> String {
+    match ink {
         Ink::Phase(phase) => phase.to_string(),
         Ink::EvenWave => "next-wave".into(),
-    };
-    if full { name } else { name + " sparse" }
+    }
 }
 
 pub fn lanes(staging: &Staging) -> Option<Markup> {
@@ -39,7 +38,7 @@ pub fn lanes(staging: &Staging) -> Option<Markup> {
         .iter()
         .map(|(lane, _)| {
             let raster = Raster::new(&lane.run, COLUMNS, ROWS, 0.0, whole_ns);
-            svg::paths(COLUMNS, ROWS, |x, y| raster.at(x, y).map(|pixel| (pixel.ink, pixel.is_full())))
+            svg::paths(COLUMNS, ROWS, |x, y| raster.at(x, y).map(|patch| (patch.ink, patch.eighths)))
         })
         .collect();
     let looks = || drawn.iter().flat_map(|paths| paths.keys());
@@ -53,7 +52,9 @@ pub fn lanes(staging: &Staging) -> Option<Markup> {
             svg.plot.lane role="img" aria-label={ "Timeline of " (lane.name) ", lasting " (length) } {
                 rect.idle width=(percent(f64::from(trace.end_ns) / whole_ns)) height="100%" {}
                 svg.cells viewBox={ "0 0 " (COLUMNS) " " (ROWS) } preserveAspectRatio="none" {
-                    @for (&(ink, full), path) in paths { path class=(class(ink, full)) d=(path) {} }
+                    @for (&(ink, eighths), path) in paths {
+                        path class=(class(ink)) opacity=(f32::from(eighths) / 8.0) d=(path) {}
+                    }
                 }
                 text.side x="-6" y="9" { "SM " (sms.first().unwrap_or(&0)) }
                 text.side x="-6" y="100%" { (sms.last().unwrap_or(&0)) }
@@ -61,8 +62,10 @@ pub fn lanes(staging: &Staging) -> Option<Markup> {
         }
         (svg::time_axis(whole_ns))
         p.legend {
-            @for &ink in &inks { (key(&class(ink, true), &ink.label())) }
-            @if let Some(&(ink, _)) = looks().find(|(_, full)| !full) { (key(&class(ink, false), "paler: partly busy")) }
+            @for &ink in &inks { (key(&class(ink), &ink.label())) }
+            @if let Some(&(ink, _)) = looks().find(|(_, eighths)| *eighths < 8) {
+                (key(&(class(ink) + " sparse"), "paler: partly busy"))
+            }
             (key("idle", "idle"))
             @if lanes.iter().any(|(_, trace)| trace.is_binned()) { span { "binned per SM" } }
             @if dropped > 0 { span.caution { "log full: " (commas(dropped)) " not shown" } }

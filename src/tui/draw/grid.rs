@@ -116,18 +116,12 @@ impl Painter<'_> {
                 Style::new()
             };
             let style = |phase: Option<&Phase>| {
-                phase
-                    .map_or(self.theme.faint(), |&phase| self.theme.ink(Ink::Phase(phase), true).0)
-                    .patch(cursor)
+                phase.map_or(self.theme.faint(), |&phase| self.theme.ink(Ink::Phase(phase)).0).patch(cursor)
             };
             if cells == slots + 1 {
                 for slot in 0..slots {
                     let mark = phases.get(slot).map_or('·', |&phase| {
-                        if phase == Phase::Working {
-                            '■'
-                        } else {
-                            self.theme.ink(Ink::Phase(phase), true).1
-                        }
+                        if phase == Phase::Working { '■' } else { self.theme.ink(Ink::Phase(phase)).1 }
                     });
                     write(buffer, area, x + slot, y, &mark.to_string(), style(phases.get(slot)));
                 }

@@ -10,7 +10,6 @@ use crate::lesson::step::{Challenge, Prediction};
 use crate::report::words::{self, Tone};
 use crate::run::facts::Scene;
 use crate::text;
-use crate::text::quantity;
 use crate::tui::app::Beat;
 
 type Block = Vec<Line<'static>>;
@@ -219,14 +218,11 @@ impl Painter<'_> {
         let valid = scene.filter(|scene| scene.now.has_ended() && !not_run).map(|scene| scene.now.passed());
         spans.extend(mark(valid, if not_run { "valid (not run)" } else { "valid" }.into()));
         for goal in &challenge.goal {
+            // A wrong run earns nothing, so its figures are not held against the goals.
+            let scene = scene.filter(|scene| scene.now.passed());
             let met = scene.and_then(|scene| goal.holds(scene));
             let value = scene.and_then(|scene| scene.fact(&goal.fact)).filter(|_| met == Some(false));
-            let now = value.map(|fact| {
-                format!(
-                    " (now {})",
-                    if goal.fact == "versus" { quantity::times(fact.number) } else { fact.text }
-                )
-            });
+            let now = value.map(|fact| format!(" (now {})", fact.alone.unwrap_or(fact.text)));
             spans.extend(mark(met, format!("{}{}", goal.describe(), now.unwrap_or_default())));
         }
         let moved =

@@ -46,9 +46,8 @@ impl Painter<'_> {
             return Line::from(vec![lead, span(format!("  {state}"), theme.faint())]);
         };
         let versus = against
-            .filter(|_| run.passed())
-            .and_then(|other| other.summary(clock))
-            .map(|other| span(format!("  {}", summary.versus(&other)), theme.figure()));
+            .and_then(|other| words::versus(run, other, clock))
+            .map(|versus| span(format!("  {versus}"), theme.figure()));
         let parts = [
             Some(lead),
             Some(span(format!(" {:>9}", quantity::time(summary.median_us)), theme.strong())),
@@ -90,6 +89,10 @@ impl Painter<'_> {
             app.edit()
                 .filter(|edit| edit.is_ok() && !job.edited)
                 .map(|_| "You have an edited copy; o runs it.".into()),
+            app.obstacle()
+                .flatten()
+                .filter(|_| app.lost_gpu)
+                .map(|failure| format!("{failure} R reconnects.")),
             app.stand_in_reason().map(|failure| format!("Recorded, because {failure}")),
             run.filter(|run| run.origin == Origin::Stale).map(|_| words::STALE_WARNING.into()),
             run.filter(|run| run.is_noisy()).map(|_| format!("Warning: {}", words::NOISE_WARNING)),

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use ratatui::buffer::{Buffer, Cell};
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Style};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::Painter;
 use super::panel::Caption;
-use super::text::{fit, plain, span, write};
+use super::text::{bar, column, fit, plain, span, write};
 use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::time_ticks;
 use crate::run::Run;
-use crate::run::raster::{Ink, Patch, Raster, fold};
+use crate::run::raster::{Ink, Lack, Patch, Raster, fold};
 use crate::text::quantity::{self, commas};
 
 /// A stretch of time, in nanoseconds.
@@ -65,9 +65,7 @@ impl Painter<'_> {
             let rows = fold(index, lanes.len(), plot.height.into());
             let mut lane = Rect { y: plot.y + rows.start as u16, height: rows.len() as u16, ..plot };
             let parted = index + 1 < lanes.len();
-            // Lanes are parted by a row, or by half of one where rows are scarce.
-            let half_gap = parted && lane.height < 8;
-            lane.height -= u16::from(parted && !half_gap);
+            lane.height -= u16::from(parted && lane.height > 2);
             let margin = Rect { x: area.x, width: gutter, ..lane };
             self.sm_labels(run, trace, margin, buffer);
             if labelled {
@@ -80,7 +78,7 @@ impl Painter<'_> {
                     if label == "now" { self.theme.strong() } else { self.theme.faint() },
                 );
             }
-            inks.extend(self.lane(run, window, half_gap, lane, buffer));
+            inks.extend(self.lane(run, window, lane, buffer));
             if label == "old" {
                 buffer.set_style(lane, Style::new().dim());
             }
@@ -123,64 +121,56 @@ impl Painter<'_> {
     }
 
     /// Draws one run, and returns the inks that it used.
-    fn lane(
-        self,
-        run: &Run,
-        window: Window,
-        half_gap: bool,
-        area: Rect,
-        buffer: &mut Buffer,
-    ) -> BTreeSet<Ink> {
-        let per_cell = if self.theme.has_pixels() { 2 } else { 1 };
-        let rows =
-            (usize::from(area.height) * per_cell).saturating_sub(usize::from(half_gap && per_cell == 2));
-        let raster = Raster::new(run, area.width.into(), rows, window.from, window.to);
+    fn lane(self, run: &Run, window: Window, area: Rect, buffer: &mut Buffer) -> BTreeSet<Ink> {
+        let raster = Raster::new(run, area.width.into(), area.height.into(), window.from, window.to);
         let playhead = &self.app.visit.playhead;
         let ended = run.trace.as_ref().map_or(0.0, |trace| trace.end_ns.into());
         let until =
             if playhead.is_playing() { (playhead.time * self.app.whole_ns()).min(ended) } else { ended };
-        for x in 0..(window.column(until, area.width).ceil() as u16).min(area.width) {
-            for y in 0..area.height {
-                let at = |half: usize| raster.at(x.into(), usize::from(y) * per_cell + half);
-                self.paint(
-                    &mut buffer[(area.x + x, area.y + y)],
-                    at(0),
-                    at(per_cell - 1),
-                    (x + 2 * y) % 4 == 0,
-                );
+        let columns = (window.column(until, area.width).ceil() as usize).min(area.width.into());
+        for y in 0..area.height.into() {
+            let mut owed = 0;
+            for x in 0..columns {
+                let is_full = |x: usize| raster.at(x, y).is_some_and(|patch| patch.eighths == 8);
+                let leads = is_full(x + 1) && (x == 0 || raster.at(x - 1, y).is_none());
+                let look = raster
+                    .at(x, y)
+                    .and_then(|patch| self.look(patch, leads, (x + 2 * y) % 4 == 0, &mut owed));
+                let look = look.unwrap_or_else(|| span('·', self.theme.faint()));
+                write(buffer, area, x, y, &look.content, look.style);
             }
         }
-        raster.inks().collect()
+        raster.patches().map(|patch| patch.ink).collect()
     }
 
+    /// A cell filled as far as it was busy; at its right if it `leads` into full ones.
     /// Every phase but plain work also carries its character, so that colour is never alone.
-    fn paint(self, cell: &mut Cell, upper: Option<Patch>, lower: Option<Patch>, marked: bool) {
-        let look = |pixel: Patch| self.theme.ink(pixel.ink, pixel.is_full());
-        let colour = |pixel: Patch| look(pixel).0.fg.unwrap_or(Color::Reset);
-        let is_work = |pixel: Patch| pixel.ink == Ink::Phase(Phase::Working);
-        match (upper, lower) {
-            (None, None) => cell.set_char('·').set_style(self.theme.faint()),
-            (Some(pixel), _) if !self.theme.has_pixels() => {
-                let swatch = self.swatch(pixel.ink, pixel.is_full());
-                cell.set_symbol(&swatch.content).set_style(swatch.style)
-            }
-            (Some(upper), Some(lower)) if upper.ink == lower.ink && !is_work(upper) && marked => {
-                cell.set_char(look(upper).1).set_style(self.theme.marked(colour(upper)))
-            }
-            (Some(upper), Some(lower)) if colour(upper) == colour(lower) => {
-                cell.set_char('█').set_fg(colour(upper))
-            }
-            (Some(upper), Some(lower)) => cell.set_char('▀').set_fg(colour(upper)).set_bg(colour(lower)),
-            (Some(upper), None) => cell.set_char('▀').set_fg(colour(upper)),
-            (None, Some(lower)) => cell.set_char('▄').set_fg(colour(lower)),
-        };
+    fn look(self, patch: Patch, leads: bool, marked: bool, owed: &mut i32) -> Option<Span<'static>> {
+        let ((style, mark), share) = (self.theme.ink(patch.ink), f64::from(patch.eighths) / 8.0);
+        let lettered = patch.ink != Ink::Phase(Phase::Working);
+        if lettered && !self.theme.has_pixels() {
+            // A character cannot be drawn in part, so it is drawn in that share of the cells.
+            *owed += i32::from(patch.eighths);
+            let drawn = *owed > 0;
+            *owed -= if drawn { 8 } else { 0 };
+            return drawn.then(|| self.swatch(patch.ink));
+        }
+        Some(match (patch.eighths, patch.lack) {
+            (7.., _) if lettered && marked => self.swatch(patch.ink),
+            (..=2, Lack::Sms) if lettered && marked => span(mark, style.underlined()),
+            (..=2, Lack::Time) if lettered && marked => span(mark, style),
+            (_, Lack::Sms) => span(column(share), style),
+            (..=2, Lack::Time) if leads => span('▕', style),
+            (..=6, Lack::Time) if leads => span('▐', style),
+            (_, Lack::Time) if leads => span('█', style),
+            (_, Lack::Time) => span(bar(share), style),
+        })
     }
 
-    pub(super) fn swatch(self, ink: Ink, full: bool) -> Span<'static> {
-        let (style, mark) = self.theme.ink(ink, full);
+    fn swatch(self, ink: Ink) -> Span<'static> {
+        let (style, mark) = self.theme.ink(ink);
         match style.fg {
             Some(colour) if ink != Ink::Phase(Phase::Working) => span(mark, self.theme.marked(colour)),
-            _ if self.theme.has_pixels() => span('█', style),
             _ => span(mark, style),
         }
     }
@@ -198,14 +188,13 @@ impl Painter<'_> {
             lanes.iter().any(|(_, _, trace)| trace.is_binned()).then(|| vec![span("binned per SM", faint)]),
         );
         let at = entries.len();
-        entries.extend(
-            inks.iter().map(|&ink| vec![self.swatch(ink, true), span(format!(" {}", ink.label()), faint)]),
-        );
+        entries
+            .extend(inks.iter().map(|&ink| vec![self.swatch(ink), span(format!(" {}", ink.label()), faint)]));
         entries.push(vec![span("· idle", faint)]);
-        // Without pixels, only plain work has a second look.
-        let dulled =
+        let partly =
             inks.first().filter(|&&ink| self.theme.has_pixels() || ink == Ink::Phase(Phase::Working));
-        entries.extend(dulled.map(|&ink| vec![self.swatch(ink, false), span(" partly busy", faint)]));
+        entries
+            .extend(partly.map(|&ink| vec![span("▍▂", self.theme.ink(ink).0), span(" partly busy", faint)]));
         let mut kept: Vec<Vec<Span>> = Vec::new();
         for entry in entries {
             if kept.iter().flatten().chain(&entry).map(Span::width).sum::<usize>() + 2 * kept.len()

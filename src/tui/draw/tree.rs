@@ -51,7 +51,7 @@ impl Painter<'_> {
             .iter()
             .find(|span| span.launch as usize == number)
             .map_or(Phase::Child, |span| span.phase);
-        let style = self.theme.ink(Ink::Phase(phase), true).0;
+        let style = self.theme.ink(Ink::Phase(phase)).0;
         if let Some(parent) = grid.parent {
             (column(parent.at_ns)..column(grid.start_ns))
                 .for_each(|x| write(buffer, row, x, 0, "·", self.theme.faint()));
