@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::store;
@@ -36,8 +36,6 @@ pub fn warn(text: &str) {
 pub fn save(path: &Path, text: &str, named: bool) -> Result<()> {
     let name = path.display();
     if named {
-        // Replacing a device or a pipe, such as /dev/stdout, is never what was meant.
-        ensure!(path.is_file() || !path.exists(), "{name} is not a plain file");
         return store::write_atomically(path, text.as_bytes());
     }
     match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {

@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use etcetera::BaseStrategy;
 
 use crate::text;
@@ -15,6 +15,8 @@ use crate::text::quantity;
 
 /// The limit for a lesson, kernel or progress file.
 pub const LARGEST_TEXT: u64 = 256_000;
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -38,19 +40,65 @@ impl Home {
     }
 }
 
-/// Readers see the old file or the new one, never part of either.
+/// Readers see the old file or the new one, never part of either. A symbolic link is written
+/// through, and a file that is there keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
+        let earlier = fs::metadata(path).ok();
+        // Replacing a device or a pipe, such as /dev/null, is never what was meant.
+        ensure!(earlier.as_ref().is_none_or(fs::Metadata::is_file), "it is not a plain file");
+        let path = follow_links(path)?;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        // Unlike tempfile's own, a file made this way gets the usual permissions.
-        let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+        let mut file = match earlier {
+            Some(earlier) => file_like(&earlier, folder)?,
+            // Unlike tempfile's own, a file made this way gets the usual permissions.
+            None => tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?,
+        };
         file.write_all(bytes)?;
         file.as_file().sync_data()?;
         file.persist(path)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Unlike `canonicalize`, this also follows a link to a file that is yet to be made.
+fn follow_links(path: &Path) -> Result<PathBuf> {
+    let mut path = path.to_path_buf();
+    for _ in 0..MOST_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        path = path.with_file_name(fs::read_link(&path)?);
+    }
+    bail!("its symbolic links form a loop")
+}
+
+/// A temporary file that is private until it has the permissions of `earlier`.
+fn file_like(earlier: &fs::Metadata, folder: &Path) -> Result<tempfile::NamedTempFile> {
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only a member may keep the group, and only root another's ownership. Others still save.
+        drop(fchown(file.as_file(), None, Some(earlier.gid())));
+        drop(fchown(file.as_file(), Some(earlier.uid()), None));
+    }
+    // Some file systems have one mode for every file, and refuse to set it.
+    if file.as_file().metadata()?.permissions() != earlier.permissions() {
+        file.as_file().set_permissions(earlier.permissions())?;
+    }
+    Ok(file)
+}
+
+/// Renames `a.json` to the first free `a.set-aside-N.json`, and returns that path.
+pub fn set_aside(path: &Path) -> Result<PathBuf> {
+    let extension = path.extension().map_or(String::new(), |extension| format!(".{}", extension.display()));
+    let mut names = (1..).map(|count| path.with_extension(format!("set-aside-{count}{extension}")));
+    let aside = names.find(|name| name.symlink_metadata().is_err()).context("no free name")?;
+    fs::rename(path, &aside).with_context(|| format!("cannot move {} aside", path.display()))?;
+    Ok(aside)
 }
 
 /// Reads everything, unless that is more than `limit` bytes.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Home, LARGEST_TEXT, read_file, write_atomically};
+use super::{Home, LARGEST_TEXT, read_file, set_aside, write_atomically};
 use crate::text;
 
 const FORMAT: u32 = 1;
@@ -107,9 +107,7 @@ impl ProgressFile {
         if let Some(progress) = self.read()? {
             return Ok((progress, None));
         }
-        let mut names = (1..).map(|count| self.path.with_extension(format!("set-aside-{count}.json")));
-        let aside = names.find(|name| !name.exists()).context("no free name")?;
-        fs::rename(&self.path, &aside)?;
+        let aside = set_aside(&self.path)?;
         let notice =
             format!("Progress was damaged or from a newer release; it is kept as {}", aside.display());
         Ok((Progress::default(), Some(notice)))

@@ -8,6 +8,7 @@ mod home;
 mod lesson_folders;
 mod recordings;
 mod sandbox;
+mod saving;
 mod ssh;
 mod terminal;
 mod usage;
