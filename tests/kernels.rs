@@ -2,10 +2,13 @@
 
 mod common;
 
-use cuda_lessons::launch::job::{Job, Linking};
+use cuda_lessons::code::source::{File, Source};
+use cuda_lessons::launch::job::{Job, Linking, Unit};
 use cuda_lessons::lesson::step::Pick;
 use cuda_lessons::lesson::{Course, files};
-use cuda_lessons::toolkit::compiler::OLDEST_TARGET;
+use cuda_lessons::outcome::failure::Cause;
+use cuda_lessons::toolkit::compiler::{Compiler, OLDEST_TARGET};
+use cuda_lessons::toolkit::discover::Installation;
 use rayon::prelude::*;
 
 fn jobs(settings: &str) -> Vec<Job> {
@@ -68,6 +71,33 @@ fn stealing_uses_the_hardware_from_sm_100() {
             assert!(cancels(100) && !cancels(90), "{}", job.variant.name);
         }
     }
+}
+
+fn cause_of_failing(compiler: &Compiler, target: u32, text: &str, linking: Linking) -> Option<Cause> {
+    let source = Source { main: File { name: "own.cu".into(), text: text.into() }, headers: Vec::new() };
+    let unit = Unit { source: source.into(), linking, ..files::harness() };
+    compiler.build(&unit, target).err().map(|failure| failure.cause)
+}
+
+#[test]
+fn a_missing_part_is_told_from_a_mistake() {
+    let bare = Installation { includes: Vec::new(), nvjitlink: None, ..common::installation(13) };
+    let bare = Compiler::load(bare).unwrap();
+    for (text, linking, cause) in [
+        ("// #include <cub/cub.cuh>", Linking::None, None),
+        ("#include <cub/cub.cuh>", Linking::None, Some(Cause::NoCompiler)),
+        ("#include <cooperative_groups.h>", Linking::None, Some(Cause::NoCompiler)),
+        ("#include <cuda/atomic>", Linking::None, Some(Cause::NoCompiler)),
+        ("", Linking::WithRuntime, Some(Cause::NoCompiler)),
+        ("#include <stdio.h>", Linking::None, Some(Cause::Source)),
+        ("#error cannot open source file", Linking::None, Some(Cause::Source)),
+    ] {
+        assert_eq!(cause_of_failing(&bare, 90, text, linking), cause, "{text}");
+    }
+
+    let (whole, undefined) = (common::compiler(13), "__device__ void f(); __global__ void k() { f(); }");
+    assert_eq!(cause_of_failing(&whole, 90, undefined, Linking::WithRuntime), Some(Cause::Source));
+    assert_eq!(cause_of_failing(&whole, 87, "", Linking::WithRuntime), Some(Cause::Unsupported));
 }
 
 #[test]

@@ -50,13 +50,17 @@ fn pack(folder: &Path, words: &str) -> (Option<i32>, String) {
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
+fn write_lesson(folder: &Path, manifest: &str, kernel: &str) {
+    let steps = "# First\n\n```toml\nrun = \"first\"\n```\n\nLook.\n";
+    for (name, text) in [("lesson.toml", manifest), ("first.cu", kernel), ("steps.md", steps)] {
+        write_atomically(&folder.join(name), text.as_bytes()).unwrap();
+    }
+}
+
 #[test]
 fn a_kit_holds_own_lessons_at_every_type_and_operator() {
     let folder = tempfile::tempdir().unwrap();
-    let steps = "# First\n\n```toml\nrun = \"first\"\n```\n\nLook.\n";
-    for (name, text) in [("lesson.toml", MANIFEST), ("first.cu", KERNEL), ("steps.md", steps)] {
-        write_atomically(&folder.path().join(name), text.as_bytes()).unwrap();
-    }
+    write_lesson(folder.path(), MANIFEST, KERNEL);
     // The kit lands inside the lesson's own folder, and must not copy itself.
     let (status, said) = pack(folder.path(), "--lessons . --only mine --target sm_80 --out kit");
     assert!(status == Some(0) && said.contains("driver 525 or newer for sm_80"), "{said}");
@@ -94,7 +98,64 @@ fn only_an_untouched_kit_is_replaced() {
     let (status, said) = into("kit", 55);
     assert!(status == Some(3) && said.contains("choose from: sm_60"), "{said}");
     fs::write(made.join("notes.txt"), "mine").unwrap();
-    assert!(into("kit", 80).1.contains("also holds notes.txt"));
+    assert!(into("kit", 80).1.contains("added or edited files: notes.txt;"));
     assert!(into(".", 80).1.contains("is not a kit"));
     assert!(Kit::within(&made, 90).is_some() && made.join("notes.txt").exists());
+}
+
+#[test]
+fn nothing_edited_or_added_in_a_kit_is_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    write_lesson(&folder.path().join("own"), MANIFEST, KERNEL);
+    let from = |lessons: &str| {
+        pack(folder.path(), &format!("--lessons {lessons} --only blocks --target 80 --out kit"))
+    };
+    let in_kit = |name: &str| folder.path().join("kit").join(name);
+    assert_eq!((from("own").0, from("own").0), (Some(0), Some(0)));
+
+    let (status, said) = from("kit/lessons");
+    assert!(status == Some(2) && said.contains("would replace the lessons in kit/lessons"), "{said}");
+
+    let mine = ["README.txt", "cubins/notes.txt", "lessons/.git/HEAD", "lessons/first.cu"];
+    mine.iter().for_each(|name| write_atomically(&in_kit(name), b"mine").unwrap());
+    let (status, said) = from("own");
+    assert!(status == Some(2) && said.contains(&mine.join(", ")), "{said}");
+
+    // A kit from release 0.1.0 has no inventory.
+    fs::write(in_kit("README.txt"), "A cuda-lessons kit (version 0.1.0)").unwrap();
+    fs::remove_file(in_kit("inventory.json")).unwrap();
+    let (status, said) = from("own");
+    assert!(status == Some(2) && said.contains("no record of its files"), "{said}");
+    assert!(mine[1..].iter().all(|name| fs::read(in_kit(name)).unwrap() == b"mine"));
+}
+
+#[test]
+fn by_default_every_target_is_packed_and_omissions_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let launches = r#"
+        [[variant]]
+        name = "first"
+        about = "launches a kernel"
+        file = "first.cu"
+        workload = "spin"
+        recipe = "device-launch"
+        launches = [{ kernel = "first", grid = "one" }]
+    "#;
+    let manifest = [MANIFEST.split("[[variant]]").next().unwrap(), launches].concat();
+    let kernel = "__global__ void child() {}\nextern \"C\" __global__ void first() { child<<<1, 1>>>(); }";
+    write_lesson(&folder.path().join("own"), &manifest, kernel);
+    let (status, said) = pack(folder.path(), "--lessons own --only mine --out kit");
+    assert_eq!(status, Some(0), "{said}");
+
+    let made = folder.path().join("kit");
+    let readme = fs::read_to_string(made.join("README.txt")).unwrap();
+    let course = Course::load(Some(&made.join("lessons"))).unwrap();
+    let unit = course.lesson("mine").unwrap().job(&Pick::of("first", &Default::default())).unit();
+    for target in [12, 13].into_iter().flat_map(|major| common::compiler(major).targets()) {
+        let (kit, is_left_out) = (Kit::within(&made, target).unwrap(), [62, 72, 87, 88].contains(&target));
+        assert_eq!(kit.image(&files::harness()).unwrap().build.arch, target);
+        assert_eq!(kit.image(&unit).is_none(), is_left_out, "sm_{target}");
+        let notice = format!("Left out for sm_{target}: mine/first.");
+        assert_eq!([&said, &readme].map(|text| text.contains(&notice)), [is_left_out; 2], "{said}");
+    }
 }

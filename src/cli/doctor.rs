@@ -18,6 +18,7 @@ use crate::store::Home;
 use crate::text;
 use crate::text::quantity;
 use crate::toolkit::builder::Builder;
+use crate::toolkit::compiler::SETUP;
 
 /// With no card to suit, any target that CUDA 12 and 13 share will do.
 const ANY_TARGET: u32 = 90;
@@ -75,7 +76,7 @@ fn compiler_state(compiler: &Outcome<CompilerFacts>) -> String {
     match compiler {
         Ok(CompilerFacts { name, place, missing }) if missing.is_empty() => format!("✓ {name} in {place}"),
         Ok(CompilerFacts { name, place, missing }) => {
-            format!("✗ {name} in {place} lacks {}; run `cuda-lessons setup`", text::list(missing))
+            format!("– {name} in {place} lacks {}, which some variants need; {SETUP}", text::list(missing))
         }
         Err(failure) => format!("✗ {failure}"),
     }

@@ -1,9 +1,10 @@
 //! `pack`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::args::Sources;
@@ -14,10 +15,10 @@ use crate::lesson::files::{Folder, MANIFEST, harness};
 use crate::lesson::step::Pick;
 use crate::lesson::{Course, distinct_units};
 use crate::outcome::failure::Failure;
+use crate::store::inventory::Inventory;
 use crate::store::{self, Home};
 use crate::text;
 use crate::text::quantity::{bytes, counted};
-use crate::toolkit::compiler::Compiler;
 use crate::toolkit::discover::Search;
 use crate::toolkit::kit::{self, Choice};
 
@@ -28,7 +29,7 @@ const OWN_LESSONS: &str = "lessons";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The folder to make; an earlier kit there is replaced
+    /// The folder to make; an earlier kit there is replaced, unless its files were changed
     #[arg(long, value_name = "DIR", default_value = "cuda-lessons-kit")]
     out: PathBuf,
     /// The cards to compile for [default: all that the compiler supports, from sm_60 up]
@@ -47,10 +48,19 @@ pub fn pack(sources: &Sources, options: &Options) -> Result<()> {
     ensure!(sources.via.is_none(), "`pack` needs no GPU; run it where the compiler is, without --via");
     let jobs = every_compilation(&sources.course()?, &options.only)?;
     let out = options.out.canonicalize().or_else(|_| std::path::absolute(&options.out))?;
+    if let Some(own) = &sources.lessons {
+        ensure!(
+            !own.canonicalize()?.starts_with(&out),
+            "a kit in {} would replace the lessons in {}; move them out, or choose another --out",
+            options.out.display(),
+            own.display()
+        );
+    }
     check_replaceable(&out)?;
     let search = Search { installed: Home::find()?.data, extra_includes: sources.cuda_include_dir.clone() };
     let compilers = kit::compilers(&search)?;
-    let choices = kit::choose(&compilers, &options.target)?;
+    let choices = kit::choose(&compilers, &options.target, |target| units_for(&jobs, target))?;
+    let coverage = kit::drivers(&choices) + &omissions(&jobs, &choices);
 
     // Built beside its place and then moved in, so that a failure leaves an earlier kit whole.
     let parent = out.parent().context("a kit cannot be the root folder")?;
@@ -64,22 +74,24 @@ pub fn pack(sources: &Sources, options: &Options) -> Result<()> {
     fs::copy(std::env::current_exe()?, staged.join(binary_name())).context("cannot copy this program")?;
     fs::write(staged.join("LICENSE"), include_str!("../../LICENSE"))?;
     fs::write(staged.join(NOTICE), kit::NVIDIA_NOTICE)?;
-    fs::write(staged.join(README), readme(sources, options, &choices))?;
+    fs::write(staged.join(README), readme(sources, options, &coverage))?;
 
-    let units: Vec<_> = choices.iter().map(|choice| units_for(&jobs, choice.target)).collect();
-    let progress = ProgressLine::new(units.iter().map(Vec::len).sum());
-    for (Choice { target, compiler }, units) in choices.iter().zip(&units) {
-        let size = compile(compiler, *target, units, &staged, &progress)?;
+    let progress = ProgressLine::new(choices.iter().map(|choice| choice.units.len()).sum());
+    for choice @ Choice { target, compiler, units, .. } in &choices {
+        let size = compile(choice, &staged, &progress)?;
         let (count, by) = (counted(units.len() as u64, "compilation"), compiler.installation.name());
         progress.say(&format!("sm_{target}: {count} by {by}, {}", bytes(size)))?;
     }
+    Inventory::write(&staged)?;
 
+    // Compiling takes minutes, in which the earlier kit may have been edited.
     check_replaceable(&out)?;
-    if out.exists() {
+    if let Ok(earlier) = out.metadata() {
+        fs::set_permissions(&staged, earlier.permissions())?;
         fs::rename(&out, staging.path().join("earlier")).context("cannot replace the earlier kit")?;
     }
     fs::rename(&staged, &out).with_context(|| format!("cannot make {}", out.display()))?;
-    progress.say(&format!("The kit is in {}. It needs:\n{}", options.out.display(), kit::drivers(&choices)))
+    progress.say(&format!("The kit is in {}. It needs:\n{coverage}", options.out.display()))
 }
 
 fn binary_name() -> String {
@@ -110,14 +122,22 @@ fn units_for(jobs: &[Job], target: u32) -> Vec<Unit> {
     units
 }
 
+/// A paragraph for each target that lacks some variants.
+fn omissions(jobs: &[Job], choices: &[Choice]) -> String {
+    let paragraphs = choices.iter().filter_map(|Choice { target, left_out, .. }| {
+        let (units, why) = left_out.as_ref()?;
+        let jobs = jobs.iter().filter(|job| units.contains(&job.unit()));
+        let names: BTreeSet<_> = jobs.map(|job| format!("{}/{}", job.lesson, job.variant.name)).collect();
+        let paragraph = format!("Left out for sm_{target}: {}. {why}.", text::list(names));
+        let wrapping = textwrap::Options::new(78).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        Some(format!("\n\n{}", textwrap::fill(&paragraph, wrapping)))
+    });
+    paragraphs.collect()
+}
+
 /// Writes one target's archive, and returns its size.
-fn compile(
-    compiler: &Compiler,
-    target: u32,
-    units: &[Unit],
-    kit: &Path,
-    progress: &ProgressLine,
-) -> Result<u64> {
+fn compile(choice: &Choice, kit: &Path, progress: &ProgressLine) -> Result<u64> {
+    let &Choice { target, compiler, ref units, .. } = choice;
     let images = units.par_iter().map(|unit| {
         let what = format!("{} for sm_{target}", unit.source.main.name);
         progress.doing(&what);
@@ -131,23 +151,25 @@ fn compile(
     Ok(archive.len() as u64)
 }
 
-/// A kit may be replaced only while it holds nothing that `pack` would not have put there.
+/// A kit may be replaced only while each of its files is as `pack` wrote it.
 fn check_replaceable(out: &Path) -> Result<()> {
-    if !out.exists() {
+    let name = out.display();
+    if !out.exists() || out.read_dir().with_context(|| format!("{name} is in the way"))?.next().is_none() {
         return Ok(());
     }
-    let entries = out.read_dir().with_context(|| format!("{} is in the way", out.display()))?;
-    let names: Vec<_> =
-        entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    let is_kit = store::read_text(&out.join(README)).is_ok_and(|readme| readme.starts_with(TITLE));
-    ensure!(is_kit || names.is_empty(), "{} exists and is not a kit; choose another --out", out.display());
-    let ours = [README, NOTICE, OWN_LESSONS, kit::FOLDER, "LICENSE", &binary_name()];
-    let foreign: Vec<_> = names.iter().filter(|name| !ours.contains(&name.as_str())).collect();
+    let Some(inventory) = Inventory::read(out) else {
+        let is_kit = store::read_text(&out.join(README)).is_ok_and(|readme| readme.starts_with(TITLE));
+        ensure!(is_kit, "{name} exists and is not a kit; choose another --out");
+        bail!(
+            "the kit in {name} has no record of its files, so it may hold yours; \
+             remove it yourself, or choose another --out"
+        );
+    };
+    let changes = inventory.changes(out)?;
     ensure!(
-        foreign.is_empty(),
-        "the kit in {} also holds {}; move that out, or choose another --out",
-        out.display(),
-        text::list(foreign)
+        changes.is_empty(),
+        "the kit in {name} holds added or edited files: {}; move them out, or choose another --out",
+        text::list(changes)
     );
     Ok(())
 }
@@ -187,7 +209,7 @@ fn copy_tree(root: &Path, to: &Path, skipped: [&Path; 2]) -> Result<()> {
     Ok(())
 }
 
-fn readme(sources: &Sources, options: &Options, choices: &[Choice]) -> String {
+fn readme(sources: &Sources, options: &Options, coverage: &str) -> String {
     let start = Path::new(".").join(binary_name()).display().to_string();
     let own = sources.lessons.as_ref().map_or(String::new(), |_| format!(" --lessons {OWN_LESSONS}"));
     let compiled = if options.only.is_empty() { "all".into() } else { text::list(&options.only) };
@@ -197,13 +219,12 @@ fn readme(sources: &Sources, options: &Options, choices: &[Choice]) -> String {
          \x20 {start}{own}\n\n\
          If it finds no GPU, `{start} doctor` says why. Keep the {folder} folder\n\
          beside the program. Lessons compiled in it: {compiled}.\n\n\
-         They run live on these cards, with nothing installed but the driver:\n\n{drivers}\n\n\
+         They run live on these cards, with nothing installed but the driver:\n\n{coverage}\n\n\
          Editing a kernel needs NVIDIA's compiler: `{start} setup` installs it.\n\n\
          LICENSE covers the program. {NOTICE} covers NVIDIA's code in {folder}.\n",
         version = env!("CARGO_PKG_VERSION"),
         os = std::env::consts::OS,
         arch = std::env::consts::ARCH,
         folder = kit::FOLDER,
-        drivers = kit::drivers(choices),
     )
 }

@@ -6,7 +6,7 @@ use super::args::Sources;
 use super::output::ProgressLine;
 use crate::outcome::failure::Cause;
 use crate::store::Home;
-use crate::toolkit::install;
+use crate::toolkit::install::{self, Installed};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,6 +24,10 @@ pub fn setup(sources: &Sources, options: &Options) -> Result<()> {
     let progress = ProgressLine::new(1);
     progress.say(&format!("Installing NVIDIA's CUDA {major} compiler packages, under NVIDIA's licence."))?;
     let installed = install::install(&Home::find()?.data, major, &mut |line| progress.doing(line));
-    let installed = installed.map_err(|error| Cause::NoCompiler.because(format!("{error:#}")))?;
-    progress.say(&format!("{} is ready in {}", installed.name(), installed.root.display()))
+    let Installed { installation, set_aside } =
+        installed.map_err(|error| Cause::NoCompiler.because(format!("{error:#}")))?;
+    if let Some(aside) = set_aside {
+        progress.say(&format!("An incomplete folder was in the way; it is kept as {}", aside.display()))?;
+    }
+    progress.say(&format!("{} is ready in {}", installation.name(), installation.root.display()))
 }

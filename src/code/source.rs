@@ -39,21 +39,32 @@ impl File {
         quoted.map(|pair| (text::line_at(&self.text, pair[0].0), pair[1].1.trim_matches('"'))).collect()
     }
 
+    /// Each other `#include`, with its offset, and its name if that is in angle brackets.
+    fn unquoted_includes(&self) -> Vec<(usize, Option<&str>)> {
+        let code = lexer::code(&self.text);
+        let unquoted = code.windows(2).filter(|pair| is_include(pair[0].1) && !pair[1].1.starts_with('"'));
+        let name = |at: usize| Some(self.text[at..].strip_prefix('<')?.split_once('>')?.0);
+        unquoted.map(|pair| (pair[0].0, name(pair[1].0))).collect()
+    }
+
+    /// The name in each `#include <name>`.
+    pub fn toolkit_includes(&self) -> Vec<&str> {
+        self.unquoted_includes().into_iter().filter_map(|(_, name)| name).collect()
+    }
+
     /// The compiler looks for any other `#include` itself, so it must be one of NVIDIA's, plainly named.
     fn check_toolkit_includes(&self) -> Result<()> {
-        let code = lexer::code(&self.text);
-        for pair in code.windows(2).filter(|pair| is_include(pair[0].1) && !pair[1].1.starts_with('"')) {
-            let header = self.text[pair[1].0..].strip_prefix('<').and_then(|rest| rest.split_once('>'));
+        for (offset, header) in self.unquoted_includes() {
             let inside = |name: &str| {
                 name.starts_with(|c: char| c.is_ascii_alphabetic())
                     && !name.contains("..")
                     && !name.contains([':', '\\'])
             };
             ensure!(
-                header.is_some_and(|(name, _)| inside(name)),
+                header.is_some_and(inside),
                 "{}:{}: include a \"file\" of the lesson's or a <header> of the toolkit's, and nothing outside them",
                 self.name,
-                text::line_at(&self.text, pair[0].0)
+                text::line_at(&self.text, offset)
             );
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! The user's files: where they live and how they are read and written.
 
 pub mod edits;
+pub mod inventory;
 pub mod progress;
 
 use std::fs;

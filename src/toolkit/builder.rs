@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, OnceLock};
 
-use super::compiler::{Compiler, best_target};
+use super::candidates::{Candidate, Candidates};
 use super::discover::Search;
 use super::image::{Image, LARGEST_IMAGE};
 use super::kit::Kit;
@@ -19,7 +19,7 @@ pub struct Builder {
     cache: PathBuf,
     kit: Option<Kit>,
     /// Not looked for until something is missing from the kit.
-    compiler: OnceLock<Outcome<Compiler>>,
+    candidates: OnceLock<Outcome<Candidates>>,
     /// Units being compiled now, so that two threads never do the same one.
     underway: Mutex<HashSet<String>>,
     finished: Condvar,
@@ -33,7 +33,7 @@ impl Builder {
             search: Search { installed: home.data.clone(), extra_includes: extra_includes.to_vec() },
             cache: home.cache.join("cubins"),
             kit: Kit::beside_binary(arch),
-            compiler: OnceLock::new(),
+            candidates: OnceLock::new(),
             underway: Mutex::default(),
             finished: Condvar::new(),
         }
@@ -43,17 +43,21 @@ impl Builder {
         self.kit.is_some()
     }
 
-    pub fn compiler(&self) -> Outcome<&Compiler> {
-        let found = self.compiler.get_or_init(|| Compiler::find(&self.search, self.arch, self.driver));
+    fn candidates(&self) -> Outcome<&Candidates> {
+        let found = self.candidates.get_or_init(|| Candidates::find(&self.search, self.arch, self.driver));
         found.as_ref().map_err(Failure::clone)
+    }
+
+    /// The compiler that builds every kernel that it can.
+    pub fn compiler(&self) -> Outcome<&Candidate> {
+        self.candidates().map(Candidates::best)
     }
 
     pub fn build(&self, unit: &Unit) -> Outcome<Image> {
         if let Some(image) = self.kit.as_ref().and_then(|kit| kit.image(unit)) {
             return Ok(image);
         }
-        let compiler = self.compiler()?;
-        let target = best_target(compiler.targets(), self.arch).unwrap_or(self.arch);
+        let Candidate { compiler, target, .. } = self.candidates()?.for_unit(unit);
         let identity = format!("{} {target} {:?}", unit.key(), compiler.installation);
         let name = blake3::hash(identity.as_bytes()).to_hex()[..32].to_string();
 
@@ -67,7 +71,7 @@ impl Builder {
             // A cache that cannot be written only costs compiling again.
             || {
                 compiler
-                    .build(unit, target)
+                    .build(unit, *target)
                     .inspect(|image| drop(store::write_atomically(&path, &image.encode())))
             },
             Ok,

@@ -2,23 +2,23 @@
 
 use std::sync::OnceLock;
 
-use super::discover::{Installation, Search};
+use super::discover::Installation;
+use super::feature::Feature;
 use super::image::Image;
-use super::nvjitlink::NvJitLink;
+use super::linker::Linker;
 use super::nvrtc::{Compiled, Nvrtc};
-use crate::launch::device::cuda_version;
 use crate::launch::job::{Linking, Unit};
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::run::Build;
 use crate::text;
 
 pub const OLDEST_TARGET: u32 = 60;
-const SETUP: &str = "run `cuda-lessons setup`";
+pub const SETUP: &str = "run `cuda-lessons setup`";
 
 pub struct Compiler {
     pub installation: Installation,
     nvrtc: Nvrtc,
-    linker: OnceLock<Outcome<(NvJitLink, Vec<u8>)>>,
+    linker: OnceLock<Option<Linker>>,
     _builtins: libloading::Library,
 }
 
@@ -41,66 +41,54 @@ impl Compiler {
         Ok(Self { installation, nvrtc, linker: OnceLock::new(), _builtins: builtins })
     }
 
-    /// The first complete installation that suits the card and driver, or failing that the first partial one.
-    pub fn find(search: &Search, arch: u32, driver: Option<u32>) -> Outcome<Self> {
-        let (mut partial, mut rejected) = (None, Vec::new());
-        for installation in search.installations() {
-            let label = format!("{} in {}", installation.name(), installation.root.display());
-            let suited = match driver.filter(|driver| driver / 1000 < installation.version.0) {
-                Some(driver) => Err(format!("is too new for this driver (CUDA {})", cuda_version(driver))),
-                None => Self::load(installation).and_then(|compiler| {
-                    match best_target(compiler.targets(), arch) {
-                        Some(_) => Ok(compiler),
-                        None => Err(format!("cannot compile for sm_{arch}")),
-                    }
-                }),
-            };
-            match suited {
-                Ok(compiler) if compiler.installation.missing().is_empty() => return Ok(compiler),
-                Ok(compiler) => partial = partial.or(Some(compiler)),
-                Err(why) => rejected.push(format!("{label} {why}")),
-            }
-        }
-        rejected.dedup();
-        partial.ok_or_else(|| match rejected.is_empty() {
-            true => Cause::NoCompiler.because(format!("no CUDA compiler was found; {SETUP}")),
-            false => Cause::NoCompiler.because(format!("{}; {SETUP}", rejected.join("; "))),
-        })
-    }
-
     pub fn targets(&self) -> Vec<u32> {
         self.nvrtc.targets().into_iter().filter(|&target| target >= OLDEST_TARGET).collect()
     }
 
-    fn incomplete(&self) -> Failure {
-        let (name, missing) = (self.installation.name(), text::list(self.installation.missing()));
-        Cause::NoCompiler.because(format!("{name} was found without {missing}; {SETUP}"))
+    fn linker(&self) -> Option<&Linker> {
+        self.linker.get_or_init(|| Linker::load(&self.installation)).as_ref()
     }
 
+    /// Those of `wanted` that this compiler lacks, leaving out any that only follows from another.
+    pub fn lacks(&self, wanted: impl IntoIterator<Item = Feature>, target: u32) -> Vec<Feature> {
+        let is_lacking = |&feature: &Feature| match feature {
+            _ if !self.installation.holds(feature) => feature != Feature::RuntimeForTarget,
+            Feature::Linker => self.linker().is_none(),
+            Feature::DeviceRuntime => self.linker().is_some_and(|linker| linker.runtime().is_none()),
+            Feature::RuntimeForTarget => self
+                .linker()
+                .is_some_and(|linker| linker.runtime().is_some() && !linker.runtime_covers(target)),
+            _ => false,
+        };
+        wanted.into_iter().filter(is_lacking).collect()
+    }
+
+    /// Why a kernel cannot be built without `lacks`, and what to do about it.
+    pub fn refusal(&self, lacks: &[Feature], target: u32) -> Failure {
+        let name = self.installation.name();
+        let installable: Vec<_> = lacks.iter().filter(|lack| lack.comes_with_setup()).collect();
+        match installable.is_empty() {
+            true => Cause::Unsupported.because(format!(
+                "{name} has no device runtime for sm_{target}; only the board's own toolkit has one"
+            )),
+            false => Cause::NoCompiler.because(format!("{name} lacks {}; {SETUP}", text::list(installable))),
+        }
+    }
+
+    /// What the toolkit lacks is settled first, so that any error from NVRTC is the kernel's own.
     fn compile(&self, unit: &Unit, arch: u32) -> Outcome<Compiled> {
+        let lacks = self.lacks(Feature::needed_by(unit, arch), arch);
+        if !lacks.is_empty() {
+            return Err(self.refusal(&lacks, arch));
+        }
         let mut options = unit.options();
         options.push(format!("-arch=sm_{arch}"));
         options.extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
-        self.nvrtc.compile(&unit.source, &options).map_err(|failure| {
-            let lacks_header =
-                failure.message.contains("open source file") && !self.installation.missing().is_empty();
-            if lacks_header { self.incomplete() } else { failure }
-        })
+        self.nvrtc.compile(&unit.source, &options)
     }
 
     pub fn ptx(&self, unit: &Unit, arch: u32) -> Outcome<String> {
         Ok(self.compile(unit, arch)?.ptx)
-    }
-
-    fn load_linker(&self) -> Outcome<(NvJitLink, Vec<u8>)> {
-        let Installation { nvjitlink: Some(linker), device_runtime: Some(runtime), .. } = &self.installation
-        else {
-            return Err(self.incomplete());
-        };
-        let load = || anyhow::Ok((NvJitLink::load(linker)?, std::fs::read(runtime)?));
-        load().map_err(|error| {
-            Cause::NoCompiler.because(format!("the device linker does not load ({error:#}); {SETUP}"))
-        })
     }
 
     pub fn build(&self, unit: &Unit, arch: u32) -> Outcome<Image> {
@@ -115,12 +103,11 @@ impl Compiler {
             ..Build::default()
         };
         if unit.linking != Linking::None {
-            let (linker, runtime) =
-                self.linker.get_or_init(|| self.load_linker()).as_ref().map_err(Failure::clone)?;
-            let runtime = (unit.linking == Linking::WithRuntime).then_some(runtime.as_slice());
-            build.runtime_bytes = runtime.map_or(0, |archive| archive.len() as u64);
+            let linker = self.linker().ok_or_else(|| self.refusal(&[Feature::Linker], arch))?;
+            let runtime = linker.runtime().filter(|_| unit.linking == Linking::WithRuntime);
+            build.runtime_bytes = runtime.map_or(0, |runtime| runtime.bytes.len() as u64);
             cubin = match linker.link(arch, &cubin, runtime) {
-                Err(failure) if runtime.is_none() => {
+                Err(failure) if runtime.is_none() && failure.cause == Cause::Source => {
                     build.link_error = Some(failure.message);
                     Vec::new()
                 }

@@ -4,6 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use strum::IntoEnumIterator;
+
+use super::feature::Feature;
+use crate::store;
+
 /// Folders under an installation's root, across toolkits, Jetson, Debian, conda, Windows and wheels.
 const LIBRARY_FOLDERS: [&str; 14] = [
     "lib64",
@@ -30,7 +35,9 @@ const SYSTEM_ROOTS: [&str; 6] = [
     "/usr",
     "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*",
 ];
-const HEADERS: [&str; 3] = ["cooperative_groups.h", "crt/host_defines.h", "cub/cub.cuh"];
+/// Values of `CUB_VERSION`, which numbers libcu++ too. Earlier CUB includes the host's headers.
+const CUB_FOR_NVRTC: u32 = 200_400;
+const CCCL_WITH_LAUNCH_CONTROL: u32 = 200_800;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Installation {
@@ -122,16 +129,31 @@ impl Installation {
         format!("NVRTC {}.{}", self.version.0, self.version.1)
     }
 
-    /// The parts that some lessons need and this place lacks.
-    pub fn missing(&self) -> Vec<String> {
-        let headers = HEADERS
-            .into_iter()
-            .filter(|header| !self.includes.iter().any(|folder| folder.join(header).exists()));
-        let libraries = [("nvJitLink", &self.nvjitlink), ("libcudadevrt.a", &self.device_runtime)];
-        headers
-            .chain(libraries.into_iter().filter(|(_, path)| path.is_none()).map(|(name, _)| name))
-            .map(String::from)
-            .collect()
+    fn header(&self, name: &str) -> Option<PathBuf> {
+        self.includes.iter().map(|folder| folder.join(name)).find(|path| path.exists())
+    }
+
+    /// Read from the headers, which are often packaged apart from NVRTC.
+    fn cccl_version(&self) -> Option<u32> {
+        let text = store::read_text(&self.header("cub/version.cuh")?).ok()?;
+        text.split_once("#define CUB_VERSION ")?.1.split_whitespace().next()?.parse().ok()
+    }
+
+    /// Whether the files for `feature` are here, and new enough.
+    pub fn holds(&self, feature: Feature) -> bool {
+        let has_all = |names: &[&str]| names.iter().all(|name| self.header(name).is_some());
+        match feature {
+            Feature::CudaHeaders => has_all(&["cooperative_groups.h", "crt/host_defines.h"]),
+            Feature::Libcudacxx => has_all(&["cuda/std/version"]),
+            Feature::Cub => self.cccl_version() >= Some(CUB_FOR_NVRTC),
+            Feature::LaunchControl => self.cccl_version() >= Some(CCCL_WITH_LAUNCH_CONTROL),
+            Feature::Linker => self.nvjitlink.is_some(),
+            Feature::DeviceRuntime | Feature::RuntimeForTarget => self.device_runtime.is_some(),
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        Feature::iter().all(|feature| self.holds(feature))
     }
 }
 
@@ -150,7 +172,7 @@ mod tests {
 
     fn tree(files: &[&str]) -> tempfile::TempDir {
         let root = tempfile::Builder::new().prefix("cuda [é] ").tempdir().unwrap();
-        files.iter().for_each(|file| crate::store::write_atomically(&root.path().join(file), b"").unwrap());
+        files.iter().for_each(|file| store::write_atomically(&root.path().join(file), b"").unwrap());
         root
     }
 
@@ -161,11 +183,14 @@ mod tests {
             "targets/aarch64-linux/lib/libnvrtc-builtins.so.12.6.68",
             "targets/aarch64-linux/include/cooperative_groups.h",
             "targets/sbsa-linux/include/crt/host_defines.h",
-            "odd/cccl/cub/cub.cuh",
+            "odd/cccl/cuda/std/version",
         ]);
+        let version = root.path().join("odd/cccl/cub/version.cuh");
+        store::write_atomically(&version, b"#define CUB_VERSION 200500 // 2.5").unwrap();
         let found = Installation::at(root.path(), &[root.path().join("odd")]).unwrap();
         assert_eq!(found.version, (12, 6));
-        assert_eq!(found.missing(), ["nvJitLink", "libcudadevrt.a"]);
+        let held: Vec<_> = Feature::iter().filter(|&feature| found.holds(feature)).collect();
+        assert_eq!(held, [Feature::CudaHeaders, Feature::Libcudacxx, Feature::Cub]);
     }
 
     #[test]

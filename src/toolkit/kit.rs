@@ -9,9 +9,10 @@ use anyhow::Result;
 
 use super::compiler::{Compiler, best_target};
 use super::discover::Search;
+use super::feature::Feature;
 use super::image::{Image, LARGEST_IMAGE};
 use crate::launch::job::Unit;
-use crate::outcome::failure::{Cause, Outcome};
+use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::store::read_limited;
 use crate::text;
 
@@ -71,40 +72,67 @@ pub fn archive(images: &[(&Unit, Image)]) -> Result<Vec<u8>> {
     Ok(archive.finish()?.into_inner())
 }
 
-/// A target of a kit, and what compiles for it.
+/// A target of a kit, what compiles for it, and what is compiled.
 pub struct Choice<'a> {
     pub target: u32,
     pub compiler: &'a Compiler,
+    pub units: Vec<Unit>,
+    /// What no toolkit from `setup` could build for this target either, and why.
+    pub left_out: Option<(Vec<Unit>, Failure)>,
 }
 
-/// One complete compiler of each major version, oldest first, since its cubins load on more drivers.
+/// Every compiler that loads, oldest major version first, since its cubins load on more drivers.
 pub fn compilers(search: &Search) -> Outcome<Vec<Compiler>> {
-    let mut by_major = BTreeMap::new();
-    for installation in search.installations().filter(|installation| installation.missing().is_empty()) {
-        let major = installation.version.0;
-        if !by_major.contains_key(&major) {
-            by_major.extend(Compiler::load(installation).map(|compiler| (major, compiler)));
-        }
+    let mut compilers: Vec<_> = search.installations().flat_map(Compiler::load).collect();
+    if compilers.is_empty() {
+        return Err(
+            Cause::NoCompiler.because("no CUDA compiler was found; run `cuda-lessons setup --cuda 12`")
+        );
     }
-    if by_major.is_empty() {
-        return Err(Cause::NoCompiler
-            .because("no complete CUDA compiler was found; run `cuda-lessons setup --cuda 12`"));
-    }
-    Ok(by_major.into_values().collect())
+    compilers.sort_by_key(|compiler| compiler.installation.version.0);
+    Ok(compilers)
 }
 
-/// The first of `compilers` for each of `wanted`, or for all that they support if that is empty.
-pub fn choose<'a>(compilers: &'a [Compiler], wanted: &[u32]) -> Outcome<Vec<Choice<'a>>> {
+/// A choice for each of `wanted`, or for every target that `compilers` support if that is empty.
+pub fn choose<'a>(
+    compilers: &'a [Compiler],
+    wanted: &[u32],
+    units_for: impl Fn(u32) -> Vec<Unit>,
+) -> Outcome<Vec<Choice<'a>>> {
     let supported: BTreeSet<u32> = compilers.iter().flat_map(Compiler::targets).collect();
     let targets = if wanted.is_empty() { supported.clone() } else { wanted.iter().copied().collect() };
-    let choice = |target| match compilers.iter().find(|compiler| compiler.targets().contains(&target)) {
-        Some(compiler) => Ok(Choice { target, compiler }),
-        None => Err(Cause::NoCompiler.because(format!(
-            "no compiler here supports sm_{target}; choose from: {}",
-            target_names(supported.iter().copied())
-        ))),
+    let choice = |target| {
+        Choice::best(compilers, target, units_for(target)).unwrap_or_else(|| {
+            let names = target_names(supported.iter().copied());
+            Err(Cause::NoCompiler
+                .because(format!("no compiler here supports sm_{target}; choose from: {names}")))
+        })
     };
     targets.into_iter().map(choice).collect()
+}
+
+impl<'a> Choice<'a> {
+    /// The first compiler that lacks least. None if none knows `target`; an error if `setup` would do better.
+    fn best(compilers: &'a [Compiler], target: u32, units: Vec<Unit>) -> Option<Outcome<Self>> {
+        let needed: BTreeSet<_> = units.iter().flat_map(|unit| Feature::needed_by(unit, target)).collect();
+        let is_mendable = |lacks: &[Feature]| lacks.iter().any(|lack| lack.comes_with_setup());
+        let (compiler, lacks) = compilers
+            .iter()
+            .filter(|compiler| compiler.targets().contains(&target))
+            .map(|compiler| (compiler, compiler.lacks(needed.iter().copied(), target)))
+            .min_by_key(|(_, lacks)| (is_mendable(lacks), lacks.len()))?;
+        if is_mendable(&lacks) {
+            let (name, lacks) = (compiler.installation.name(), text::list(lacks));
+            let major = compiler.installation.version.0;
+            return Some(Err(Cause::NoCompiler.because(format!(
+                "for sm_{target}, {name} lacks {lacks}; run `cuda-lessons setup --cuda {major}`"
+            ))));
+        }
+        let (units, left_out): (Vec<_>, Vec<_>) =
+            units.into_iter().partition(|unit| Feature::can_spare(unit, target, &lacks));
+        let left_out = (!left_out.is_empty()).then(|| (left_out, compiler.refusal(&lacks, target)));
+        Some(Ok(Self { target, compiler, units, left_out }))
+    }
 }
 
 fn target_names(targets: impl IntoIterator<Item = u32>) -> String {
@@ -114,7 +142,7 @@ fn target_names(targets: impl IntoIterator<Item = u32>) -> String {
 /// A line for each driver version that some targets need.
 pub fn drivers(choices: &[Choice]) -> String {
     let mut by_major: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-    for Choice { target, compiler } in choices {
+    for Choice { target, compiler, .. } in choices {
         by_major.entry(compiler.installation.version.0).or_default().push(*target);
     }
     let lines = by_major.into_iter().map(|(major, targets)| {

@@ -1,11 +1,15 @@
 //! Finding or installing NVIDIA's compiler; compiling, linking and caching. Needs no GPU.
 
 pub mod builder;
+pub mod candidates;
 pub mod compiler;
 pub mod discover;
+pub mod feature;
 pub mod image;
 pub mod install;
+mod installer;
 pub mod kit;
+mod linker;
 mod nvjitlink;
 mod nvrtc;
 
@@ -31,13 +35,14 @@ macro_rules! c_library {
         }
 
         impl $name {
-            pub fn load(path: &std::path::Path) -> Result<Self, libloading::Error> {
+            /// Each function's symbol is its name between the prefix and `suffix`.
+            fn with_suffix(path: &std::path::Path, suffix: &str) -> Result<Self, libloading::Error> {
                 // SAFETY: the signatures are those of NVIDIA's headers, and the
                 // pointers live no longer than the library beside them.
                 unsafe {
                     let library = libloading::Library::new(path)?;
                     Ok(Self {
-                        $($function: *library.get(concat!($prefix, stringify!($function)))?,)*
+                        $($function: *library.get([$prefix, stringify!($function), suffix].concat().as_str())?,)*
                         _library: library,
                     })
                 }

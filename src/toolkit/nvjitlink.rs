@@ -1,6 +1,7 @@
-//! nvJitLink, which joins relocatable code with the device runtime.
+//! nvJitLink's C interface.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
 use std::ptr::null_mut;
 
 use super::nvrtc::fetch;
@@ -10,10 +11,22 @@ use crate::outcome::failure::{Cause, Outcome};
 type Handle = *mut c_void;
 
 /// From `nvJitLinkInputType`.
-const CUBIN: c_int = 1;
-const LIBRARY: c_int = 6;
+#[derive(Clone, Copy)]
+pub enum InputKind {
+    Cubin = 1,
+    Object = 5,
+    Library = 6,
+}
 
-c_library!(NvJitLink, "nvJitLink", {
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub kind: InputKind,
+    pub bytes: &'a [u8],
+    /// What messages call it.
+    pub name: &'static CStr,
+}
+
+c_library!(NvJitLink, "__nvJitLink", {
     Create(*mut Handle, u32, *const *const c_char);
     AddData(Handle, c_int, *const u8, usize, *const c_char);
     Complete(Handle);
@@ -25,27 +38,48 @@ c_library!(NvJitLink, "nvJitLink", {
 });
 
 impl NvJitLink {
-    pub fn link(&self, arch: u32, object: &[u8], runtime: Option<&[u8]>) -> Outcome<Vec<u8>> {
-        let option = c_string(&format!("-arch=sm_{arch}"))?;
-        let mut inputs: Vec<(c_int, &[u8], &CStr)> = vec![(CUBIN, object, c"kernel.cubin")];
-        inputs.extend(runtime.map(|archive| (LIBRARY, archive, c"libcudadevrt.a")));
+    /// Binds the symbols that NVRTC's release would, as NVIDIA's header does. Before 12.3 there are
+    /// no others, and a linker too old to read that NVRTC's output lacks them.
+    pub fn load(path: &Path, (major, minor): (u32, u32)) -> Result<Self, libloading::Error> {
+        Self::with_suffix(path, &format!("_{major}_{minor}"))
+    }
 
+    /// Whether `input` holds code for `arch`.
+    pub fn accepts(&self, arch: u32, input: Input) -> bool {
+        self.with_inputs(arch, &[input], |_, added| Ok(added)).unwrap_or(false)
+    }
+
+    pub fn link(&self, arch: u32, inputs: &[Input]) -> Outcome<Vec<u8>> {
+        // SAFETY: the handle is live throughout the closure.
+        self.with_inputs(arch, inputs, |handle, added| unsafe {
+            if added && (self.Complete)(handle) == 0 {
+                Ok(fetch(handle, self.GetLinkedCubinSize, self.GetLinkedCubin))
+            } else {
+                Err(Cause::Source.because(log_text(&fetch(handle, self.GetErrorLogSize, self.GetErrorLog))))
+            }
+        })
+    }
+
+    /// Lends `then` a handle, and tells it whether every input was taken.
+    fn with_inputs<T>(
+        &self,
+        arch: u32,
+        inputs: &[Input],
+        then: impl FnOnce(Handle, bool) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let option = c_string(&format!("-arch=sm_{arch}"))?;
         let mut handle = null_mut();
         // SAFETY: the inputs outlive the handle, which is used only until it is destroyed.
         unsafe {
             if (self.Create)(&mut handle, 1, &option.as_ptr()) != 0 {
                 return Err(Cause::NoCompiler.because(format!("nvJitLink cannot link for sm_{arch}")));
             }
-            let added = inputs.iter().all(|(kind, bytes, name)| {
-                (self.AddData)(handle, *kind, bytes.as_ptr(), bytes.len(), name.as_ptr()) == 0
+            let added = inputs.iter().all(|Input { kind, bytes, name }| {
+                (self.AddData)(handle, *kind as c_int, bytes.as_ptr(), bytes.len(), name.as_ptr()) == 0
             });
-            let linked = if added && (self.Complete)(handle) == 0 {
-                Ok(fetch(handle, self.GetLinkedCubinSize, self.GetLinkedCubin))
-            } else {
-                Err(Cause::Source.because(log_text(&fetch(handle, self.GetErrorLogSize, self.GetErrorLog))))
-            };
+            let outcome = then(handle, added);
             (self.Destroy)(&mut handle);
-            linked
+            outcome
         }
     }
 }

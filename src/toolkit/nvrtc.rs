@@ -1,6 +1,7 @@
 //! NVRTC, loaded from a chosen path (cudarc can only search for it by name).
 
 use std::ffi::{c_char, c_int, c_void};
+use std::path::Path;
 use std::ptr::null_mut;
 
 use super::{c_library, c_string, log_text};
@@ -53,6 +54,10 @@ pub(super) unsafe fn fetch(
 }
 
 impl Nvrtc {
+    pub fn load(path: &Path) -> Result<Self, libloading::Error> {
+        Self::with_suffix(path, "")
+    }
+
     pub fn targets(&self) -> Vec<u32> {
         let mut count = 0;
         // SAFETY: the list has the length that the first call reports.

@@ -27,12 +27,13 @@ use crate::protocol::{CompilerFacts, Event, Machine, VERSION};
 use crate::run::Update;
 use crate::store::Home;
 use crate::toolkit::builder::Builder;
-use crate::toolkit::compiler::Compiler;
+use crate::toolkit::candidates::Candidate;
 
-impl From<&Compiler> for CompilerFacts {
-    fn from(compiler: &Compiler) -> Self {
+impl From<&Candidate> for CompilerFacts {
+    fn from(Candidate { compiler, lacks, .. }: &Candidate) -> Self {
         let found = &compiler.installation;
-        Self { name: found.name(), place: found.root.display().to_string(), missing: found.missing() }
+        let missing = lacks.iter().filter(|lack| lack.comes_with_setup()).map(ToString::to_string).collect();
+        Self { name: found.name(), place: found.root.display().to_string(), missing }
     }
 }
 

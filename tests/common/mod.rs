@@ -18,6 +18,7 @@ pub fn installation(major: u32) -> Installation {
     let _turn = ONE_AT_A_TIME.lock();
     install(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolkits"), major, &mut |line| eprintln!("{line}"))
         .unwrap()
+        .installation
 }
 
 pub fn compiler(major: u32) -> Compiler {

@@ -1,5 +1,7 @@
 //! Each kind of machine is told apart, and given its next step.
 
+use std::os::unix::fs::symlink;
+
 use cuda_lessons::toolkit::discover::Search;
 
 use crate::sandbox::{Sandbox, TWO_RUNS};
@@ -61,6 +63,39 @@ fn a_missing_compiler_is_told_from_an_unsuitable_one() {
     doctor("", "broken").expect(3, &["NVRTC 12.4 in broken does not load"]);
     let machine_has_one = Search::default().installations().next().is_some();
     assert!(doctor("", "nowhere").stdout.contains("no CUDA compiler was found") || machine_has_one);
+}
+
+/// Makes a toolkit of NVRTC 13 and some of its other parts.
+fn partial_toolkit(sandbox: &Sandbox, root: &str, parts: &[&str]) {
+    let whole = crate::common::installation(13).root;
+    std::fs::create_dir_all(sandbox.path(root).join("lib")).unwrap();
+    for part in ["lib/libnvrtc.so.13", "lib/libnvrtc-builtins.so.13.0"].iter().chain(parts) {
+        symlink(whole.join(part), sandbox.path(root).join(part)).unwrap();
+    }
+}
+
+#[test]
+fn each_kernel_goes_to_a_partial_toolkit_that_can_build_it() {
+    let sandbox = Sandbox::new("").with("CUDA_PATH", "links").with("CUDA_HOME", "headers");
+    partial_toolkit(&sandbox, "links", &["lib/libnvJitLink.so.13", "lib/libcudadevrt.a"]);
+    partial_toolkit(&sandbox, "headers", &["include"]);
+    for variant in ["two-stage --variant cub-block", "dynamic-parallelism --variant one-child"] {
+        // The kernel is launched, but this driver does not compute its answer.
+        sandbox.run(&format!("run {variant} --iterations 2")).expect(1, &["WRONG"]);
+    }
+}
+
+#[test]
+fn a_partial_toolkit_in_cuda_path_is_passed_over_for_that_of_setup() {
+    let sandbox = Sandbox::new("absent").with("CUDA_PATH", "bare");
+    partial_toolkit(&sandbox, "bare", &[]);
+    let machine_has_one = Search::default().installations().next().is_some();
+    let before = sandbox.run("doctor").stdout;
+    assert!(before.contains("– NVRTC 13.0 in bare lacks the CUDA headers") || machine_has_one, "{before}");
+
+    std::fs::create_dir_all(sandbox.path("home")).unwrap();
+    symlink(crate::common::installation(12).root.parent().unwrap(), sandbox.path("home/cuda-12")).unwrap();
+    sandbox.run("doctor").expect(3, &["✓ NVRTC 12.9"]);
 }
 
 #[test]

@@ -1,0 +1,88 @@
+//! Running pip or uv.
+//!
+//! The user's settings for reaching an index all apply. Those that say where packages go, or which
+//! versions their own projects allow, do not: nothing here goes into a Python environment.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+const NO_FILE: &str = if cfg!(windows) { "nul" } else { "/dev/null" };
+
+#[derive(Clone, Copy)]
+enum Installer {
+    /// With the Python that runs it.
+    Pip(&'static str),
+    Uv,
+}
+
+impl Installer {
+    fn find() -> Result<Self> {
+        let works = |installer: &Self| {
+            installer.command().arg("--help").output().is_ok_and(|output| output.status.success())
+        };
+        let known = [Self::Pip("python3"), Self::Pip("python"), Self::Pip("py"), Self::Uv];
+        known.into_iter().find(works).context("installing needs pip or uv, and neither is on the PATH")
+    }
+
+    fn command(self) -> Command {
+        let (program, words): (_, &[&str]) = match self {
+            Self::Pip(python) => (python, &["-m", "pip", "install"]),
+            Self::Uv => ("uv", &["pip", "install"]),
+        };
+        let mut command = Command::new(program);
+        command.args(words).stdin(Stdio::null());
+        command
+    }
+
+    /// A command that installs into its `--target` and nowhere else. `scratch` is an absolute path.
+    fn confined(self, scratch: &Path) -> Command {
+        let mut command = self.command();
+        match self {
+            // Unsetting these would leave pip.conf's in force, so each gets a value that does nothing.
+            Self::Pip(_) => {
+                let switches = ["PIP_USER", "PIP_REQUIRE_VIRTUALENV", "PIP_REQUIRE_VENV", "PIP_DRY_RUN"];
+                command.envs(switches.map(|name| (name, "false")));
+                command.envs(["PIP_CONSTRAINT", "PIP_REQUIREMENT"].map(|name| (name, NO_FILE)));
+                // pip unpacks into a temporary folder, which only that folder's own root leaves in place.
+                let root = scratch.ancestors().last().unwrap_or(scratch);
+                command.env("TMPDIR", scratch).args(["--prefix=", "--root"]).arg(root);
+            }
+            Self::Uv => {
+                for name in ["UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE"] {
+                    command.env_remove(name);
+                }
+                // Symbolic links would break when uv's cache is cleaned.
+                command.arg("--link-mode=copy");
+            }
+        }
+        command
+    }
+}
+
+/// Unpacks `packages` into a new folder under `scratch`, and returns it. `progress` gets the installer's lines.
+pub fn unpack(packages: &[&str], scratch: &Path, progress: &mut dyn FnMut(&str)) -> Result<PathBuf> {
+    let scratch = std::path::absolute(scratch)?;
+    let target = scratch.join("packages");
+    let (output, writer) = std::io::pipe()?;
+    let mut child = Installer::find()?
+        .confined(&scratch)
+        .args(["--no-deps", "--only-binary", ":all:", "--target"])
+        .arg(&target)
+        .args(packages)
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .spawn()?;
+    let mut last = String::new();
+    for line in BufReader::new(output).split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).trim().to_string();
+        if !line.is_empty() {
+            progress(&line);
+            last = line;
+        }
+    }
+    ensure!(child.wait()?.success(), "the installer failed: {last}");
+    Ok(target)
+}
