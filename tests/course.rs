@@ -5,6 +5,7 @@ mod common;
 use common::stage::{COURSE, Stage, flowed};
 use cuda_lessons::lesson::prose::{Role, UNMEASURED};
 use cuda_lessons::lesson::step::View;
+use cuda_lessons::report::staging::Staging;
 use cuda_lessons::tui::app::Beat;
 
 fn each_step(mut test: impl FnMut(&str, Stage)) {
@@ -29,7 +30,8 @@ fn assert_whole(name: &str, stage: &Stage) {
         Beat::Explain => &step.after,
         _ => return,
     };
-    for paragraph in app.with_scene(|scene| prose.text(scene)).lines() {
+    let staging = app.staging();
+    for paragraph in prose.text(staging.as_ref().and_then(Staging::scene).as_ref()).lines() {
         assert!(
             flowed(&screen).contains(&flowed(paragraph)) && !paragraph.contains(UNMEASURED),
             "{name}: {paragraph}\n{screen}"
@@ -62,10 +64,8 @@ fn every_beat_fits_80_by_24() {
 #[test]
 fn every_focused_region_is_wholly_on_screen() {
     each_step(|name, stage| {
-        let (Some(focus), source, screen) = (&stage.app.step().focus, stage.app.job().source, stage.screen())
-        else {
-            return;
-        };
+        let Some(focus) = &stage.app.step().focus else { return };
+        let (source, screen) = (stage.job().source, stage.screen());
         let (file, lines) = source.region(focus).unwrap();
         for line in file.text.lines().take(lines.end).skip(lines.start) {
             assert!(screen.contains(line.trim_end()), "{name} hides `{line}`\n{screen}");
@@ -76,17 +76,12 @@ fn every_focused_region_is_wholly_on_screen() {
 #[test]
 fn no_explanation_is_contradicted_by_its_recording() {
     each_step(|name, stage| {
-        let step = stage.app.step();
-        stage.app.with_scene(|scene| {
-            let scene = scene.unwrap();
-            step.assumes
-                .iter()
-                .for_each(|assumed| assert_eq!(assumed.holds(scene), Some(true), "{name}: {assumed:?}"));
-            assert!(
-                step.predict.as_ref().is_none_or(|prediction| prediction.answer(scene).is_some()),
-                "{name}"
-            );
-        });
+        let Some(staging) = stage.app.staging() else { return };
+        let (step, scene) = (staging.step, staging.settled_scene().unwrap());
+        step.assumes
+            .iter()
+            .for_each(|assumed| assert_eq!(assumed.holds(&scene), Some(true), "{name}: {assumed:?}"));
+        assert!(step.predict.as_ref().is_none_or(|prediction| prediction.answer(&scene).is_some()), "{name}");
     });
 }
 
@@ -98,16 +93,16 @@ fn challenges_start_unsolved_and_their_solutions_solve_them() {
             .step()
             .challenge
             .as_ref()
-            .map(|challenge| challenge.solution.over(&stage.app.step().run))
+            .map(|challenge| challenge.solution.over(&stage.app.own_pick()))
         else {
             return;
         };
-        assert!(!stage.app.is_solved(), "{name}");
+        assert!(!stage.staging().is_solved(), "{name}");
         stage.app.choose(solution, None);
         stage.settle();
         assert!(stage.app.run().unwrap().passed(), "{name}");
         // An exercise is solved only by the learner's own edit.
-        assert_eq!(stage.app.is_solved(), !stage.app.in_exercise(), "{name}\n{}", stage.screen());
+        assert_eq!(stage.staging().is_solved(), !stage.app.step().is_exercise, "{name}\n{}", stage.screen());
     });
 }
 

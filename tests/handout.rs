@@ -136,7 +136,8 @@ fn hostile_text_stays_text_and_doubtful_runs_are_marked() {
     let (folder, lesson) = (own_lesson(30, HOSTILE), COURSE.lesson("blocks").unwrap());
     let mut device = Recordings::embedded().unwrap().device;
     device.name = HOSTILE.into();
-    let (mut recorder, mut job) = (Recorder::new(device), lesson.job(&lesson.steps[0].run));
+    let (mut recorder, mut job) =
+        (Recorder::new(device), lesson.job(lesson.running_steps().next().unwrap().1));
     // Other code under the same setting makes the recording stale.
     job.source = COURSE.lesson("atomics").unwrap().entries[0].source.clone();
     recorder.add(&job, &Run::failed(&job, Cause::Refused.because(HOSTILE))).unwrap();

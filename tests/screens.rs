@@ -6,10 +6,8 @@ use common::stage::{COLOUR, COURSE, PLAIN, RECORDINGS, Stage, flowed};
 use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use cuda_lessons::knob::Knob;
 use cuda_lessons::outcome::failure::Cause;
-use cuda_lessons::outcome::stats::Clock;
 use cuda_lessons::protocol::{Event, Request};
 use cuda_lessons::report::words;
-use cuda_lessons::run::facts::Scene;
 use cuda_lessons::run::{Figure, Origin, Run, Update};
 use cuda_lessons::tui::app::Connection;
 use cuda_lessons::tui::message::{Effect, Message};
@@ -90,7 +88,7 @@ fn recorded_knobs_move_only_among_recordings_and_say_so() {
     stage.keys(" 5000\n");
     assert!(stage.screen().contains("not recorded; the nearest has n=1,024"), "{}", stage.screen());
     for keys in ["→→→→", "↓→→", "↓←", "↑↑↑→", "→", "↓←←←"] {
-        assert!(RECORDINGS.holds(&stage.keys(keys).app.job().setting()), "{keys}");
+        assert!(RECORDINGS.holds(&stage.keys(keys).job().setting()), "{keys}");
     }
 }
 
@@ -145,7 +143,7 @@ fn a_clicker_that_sends_arrows_presents_a_whole_step() {
     let mut stage = Stage::at("atomics", 6);
     stage.app.presenting = true;
     assert_eq!(stage.keys("→→→→").app.step_index, 6);
-    assert!(!stage.keys("←←↓↑←").app.is_at_home());
+    assert!(!stage.keys("←←↓↑←").staging().is_at_home());
 }
 
 #[test]
@@ -166,7 +164,7 @@ fn a_paste_goes_only_into_a_value_being_typed() {
     assert!(stage.paste("de q>\n").screen().contains("Pasted text is ignored"));
     assert!(stage.effects.is_empty() && stage.app.step_index == 0);
     assert!(stage.keys("\n").paste("1\nq").screen().contains("Not pasted"));
-    assert_eq!(stage.paste(" 1,024\n").keys("\n").app.job().params.get(Knob::N), 1024);
+    assert_eq!(stage.paste(" 1,024\n").keys("\n").job().params.get(Knob::N), 1024);
 }
 
 #[test]
@@ -175,8 +173,8 @@ fn no_ratio_is_given_for_or_against_a_wrong_run() {
         let mut stage = Stage::at(lesson, step);
         let screen = stage.keys(" ").screen();
         assert!(screen.contains("\n pinned") && !screen.contains('×'), "{screen}");
-        let (now, pinned) = (stage.app.run().unwrap(), stage.app.pinned_run());
-        let scene = Scene { now, pinned, compared: &[], clock: Clock::Gpu };
+        let staging = stage.staging();
+        let scene = staging.scene().unwrap();
         for fact in ["versus", "pinned.versus", "gpu_saved", "wall_saved"] {
             assert!(!scene.fact(fact).unwrap().text.contains(char::is_numeric), "{fact}");
         }
@@ -208,10 +206,10 @@ fn saving_one_copy_leaves_other_kernels_on_their_originals() {
         let source = COURSE.lesson("atomics").unwrap().entry("tuned").unwrap().source.clone();
         edits.insert(("atomics".into(), variant.into()), Ok(source));
         stage.app.update(Message::Edited(edits));
-        stage.app.job().edited
+        stage.job().edited
     };
     assert!(!save(&mut stage, "per-element") && save(&mut stage, "plain-add"));
-    assert!(!stage.keys(" ↑→").app.job().edited, "turned to per-element");
+    assert!(!stage.keys(" ↑→").job().edited, "turned to per-element");
     assert!(!save(stage.keys(">"), "per-warp"));
 }
 

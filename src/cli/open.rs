@@ -82,7 +82,7 @@ pub fn open(sources: &Sources, options: &Options) -> Result<()> {
             if let Some(clock) = &options.clock {
                 app.visit.clock = if clock == "wall" { Clock::Wall } else { Clock::Gpu };
             }
-            if pick != app.step().run || view.is_some() {
+            if pick != app.own_pick() || view.is_some() {
                 app.reveal();
                 app.choose(pick, None);
                 app.visit.view = view.unwrap_or(app.visit.view);
@@ -116,15 +116,29 @@ fn named_start(app: &App, name: &str, options: &Options, settings: &Params) -> R
     lesson.check_knobs(settings)?;
     let variant =
         options.variant.as_ref().map(|name| lesson.entry(name)).transpose()?.map(|entry| &entry.variant.name);
-    let about_variant = lesson.steps.iter().position(|step| Some(&step.run.variant) == variant);
-    let number = options.step.unwrap_or(about_variant.unwrap_or(0) + 1);
+    let about_variant = lesson
+        .steps
+        .iter()
+        .position(|step| step.run.as_ref().is_some_and(|run| Some(&run.variant) == variant));
+    let first_run = lesson.steps.iter().position(|step| step.run.is_some());
+    let wants_a_run = *settings != Params::default()
+        || variant.is_some()
+        || options.view.is_some()
+        || options.over.is_some();
+    let number = options.step.unwrap_or(about_variant.or(first_run.filter(|_| wants_a_run)).unwrap_or(0) + 1);
     ensure!(
         (1..=lesson.steps.len()).contains(&number),
         "{} has steps 1 to {}",
         lesson.name,
         lesson.steps.len()
     );
-    let own = &lesson.steps[number - 1].run;
+    let Some(own) = &lesson.steps[number - 1].run else {
+        ensure!(
+            !wants_a_run,
+            "step {number} of {name} is text alone, so it has no knobs or views; choose another with --step"
+        );
+        return Ok(Start { lesson: index, step: number - 1, pick: Pick::default(), view: None, over: None });
+    };
     let views = || <View as strum::IntoEnumIterator>::iter().filter(|view| *view != View::Text);
     let view = options.view.as_ref().map(|name| {
         let found = views().find(|view| view.to_string().eq_ignore_ascii_case(name));

@@ -61,6 +61,12 @@ impl Job {
         Self { params: self.params.with(knob, value), ..self.clone() }
     }
 
+    /// With the learner's version of the kernel, if there is one.
+    #[must_use]
+    pub fn with_copy(&self, copy: Option<Arc<Source>>) -> Self {
+        copy.map_or_else(|| self.clone(), |source| Self { source, edited: true, ..self.clone() })
+    }
+
     /// Jobs with the same key have the same input and answer.
     pub fn input_key(&self) -> (Workload, Params) {
         let workload = self.variant.workload;

@@ -8,9 +8,10 @@ use crate::knob::Knob;
 use crate::knob::params::Params;
 use crate::launch::job::{Job, Setting};
 
-/// The step's baseline, at the knobs of `pick`.
+/// The step's baseline, at the knobs of `pick`, if it does the same job.
 pub fn baseline(lesson: &Lesson, step: &Step, pick: &Pick) -> Option<Job> {
-    step.against.as_ref().map(|against| lesson.job(&against.over(pick)))
+    let baseline = lesson.job(&step.against.as_ref()?.over(pick));
+    (baseline.variant.workload == lesson.entry_of(pick).variant.workload).then_some(baseline)
 }
 
 /// The variants that do the same job as `pick`, exercises aside.
@@ -51,7 +52,7 @@ pub fn shown(lesson: &Lesson, step: &Step, pick: &Pick) -> Vec<Job> {
 /// The knob that the Sweep view follows until the learner picks another.
 pub fn usual_sweep(lesson: &Lesson, step: &Step) -> Option<Knob> {
     let invited = step.turn.knobs.first().map(|(knob, _)| *knob);
-    step.sweep.or(invited).or(lesson.entry_of(&step.run).knobs.first().copied())
+    step.sweep.or(invited).or(lesson.entry_of(step.run.as_ref()?).knobs.first().copied())
 }
 
 /// `job` at each of `values`; nothing if it lacks the knob.
@@ -80,10 +81,10 @@ pub fn to_record(course: &Course) -> Vec<ToRecord> {
             }
             want(vec![job], false);
         }
-        for step in &lesson.steps {
-            want(series(lesson, step, &step.run), true);
-            want(compared(lesson, step, &step.run), false);
-            let solution = step.challenge.as_ref().map(|challenge| challenge.solution.over(&step.run));
+        for (step, run) in lesson.running_steps() {
+            want(series(lesson, step, run), true);
+            want(compared(lesson, step, run), false);
+            let solution = step.challenge.as_ref().map(|challenge| challenge.solution.over(run));
             for pick in step.turned().iter().chain(&solution) {
                 want(shown(lesson, step, pick), false);
             }
@@ -92,7 +93,7 @@ pub fn to_record(course: &Course) -> Vec<ToRecord> {
                 usual_sweep(lesson, step).filter(|_| step.sweep.is_some() || step.turn.knobs.is_empty());
             for (knob, job) in sweep
                 .iter()
-                .flat_map(|&knob| series(lesson, step, &step.run).into_iter().map(move |job| (knob, job)))
+                .flat_map(|&knob| series(lesson, step, run).into_iter().map(move |job| (knob, job)))
             {
                 let values: Vec<_> = knob
                     .sweep_values()

@@ -118,7 +118,7 @@ pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
     }
     ensure!(
         lesson.taught() > 0,
-        "{file}:1: a lesson starts with a step that is not an exercise, under a `# Title` line"
+        "{file}:1: a lesson needs a step that is not an exercise, under a `# Title` line"
     );
     Ok(lesson)
 }

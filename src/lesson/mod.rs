@@ -39,7 +39,6 @@ pub struct Lesson {
     pub summary: String,
     pub minutes: u32,
     pub entries: Vec<Entry>,
-    /// The taught steps, then any exercises.
     pub steps: Vec<Step>,
     folder: Folder,
 }
@@ -88,11 +87,9 @@ impl Course {
     /// What the steps compile, from lesson `first` on and round to the start.
     pub fn units_from(&self, first: usize) -> Vec<Unit> {
         let lessons = self.lessons[first..].iter().chain(&self.lessons[..first]);
-        distinct_units(
-            lessons.flat_map(|lesson| {
-                lesson.steps.iter().flat_map(|step| coverage::shown(lesson, step, &step.run))
-            }),
-        )
+        distinct_units(lessons.flat_map(|lesson| {
+            lesson.running_steps().flat_map(|(step, run)| coverage::shown(lesson, step, run))
+        }))
     }
 }
 
@@ -133,9 +130,14 @@ impl Lesson {
         Ok(())
     }
 
-    /// How many steps come before the exercises.
+    /// How many steps come before the closing exercises, which are for afterwards.
     pub fn taught(&self) -> usize {
-        self.steps.iter().take_while(|step| !self.entry_of(&step.run).is_exercise()).count()
+        self.steps.iter().rposition(|step| !step.is_exercise).map_or(0, |last| last + 1)
+    }
+
+    /// The steps that are not text alone, each with what it runs.
+    pub fn running_steps(&self) -> impl Iterator<Item = (&Step, &Pick)> {
+        self.steps.iter().filter_map(|step| Some((step, step.run.as_ref()?)))
     }
 
     /// Picks come from checked steps or from this lesson's own list of variants.

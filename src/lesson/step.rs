@@ -86,7 +86,8 @@ pub struct Challenge {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
-    pub run: Pick,
+    /// None for a step that is text alone.
+    pub run: Option<Pick>,
     /// These two follow the learner's knobs, except where they set their own.
     pub against: Option<Pick>,
     #[serde(default)]
@@ -107,6 +108,9 @@ pub struct Step {
     pub challenge: Option<Challenge>,
     #[serde(skip)]
     pub title: String,
+    /// It runs a variant that is there to be mended.
+    #[serde(skip)]
+    pub is_exercise: bool,
     #[serde(skip)]
     pub before: Prose,
     #[serde(skip)]
@@ -121,8 +125,13 @@ pub struct Step {
 impl Step {
     pub(super) fn new(file: &str, chapter: Chapter, lesson: &Lesson) -> Result<Self> {
         let Chapter { title, line, toml, toml_line, before, after, invitation, notes } = chapter;
-        let step = Self { title, before, after, invitation, notes, ..parse_toml(file, toml_line, &toml)? };
+        let mut step =
+            Self { title, before, after, invitation, notes, ..parse_toml(file, toml_line, &toml)? };
         step.check(lesson).with_context(|| format!("{file}:{line}"))?;
+        match &step.run {
+            Some(run) => step.is_exercise = lesson.entry_of(run).is_exercise(),
+            None => step.view = View::Text,
+        }
         Ok(step)
     }
 
@@ -132,6 +141,23 @@ impl Step {
             "there are two steps called `{}`",
             self.title
         );
+        let Some(run) = &self.run else {
+            let needing_a_run = [
+                ("against", self.against.is_some()),
+                ("compare", !self.compare.is_empty()),
+                ("sweep", self.sweep.is_some()),
+                ("view", ![View::default(), View::Text].contains(&self.view)),
+                ("focus", self.focus.is_some()),
+                ("turn", !self.turn.variants.is_empty() || !self.turn.knobs.is_empty()),
+                ("assumes", !self.assumes.is_empty()),
+                ("predict", self.predict.is_some()),
+                ("challenge", self.challenge.is_some()),
+            ];
+            let given = needing_a_run.iter().find(|(_, given)| *given);
+            return given.map_or(Ok(()), |(key, _)| {
+                bail!("`{key}` needs a `run`; without one, a step is text alone")
+            });
+        };
         let combinations =
             self.turn.knobs.iter().fold(self.turn.variants.len() + 1, |so_far, (_, values)| {
                 so_far.saturating_mul(values.len() + 1)
@@ -145,9 +171,9 @@ impl Step {
             lesson.entry(&pick.variant)?;
             lesson.check_knobs(&pick.settings)?;
         }
-        let entry = lesson.entry_of(&self.run);
+        let entry = lesson.entry_of(run);
         if let Some(knob) = self.sweep {
-            ensure!(entry.knobs.contains(&knob), "`{}` has no knob `{knob}` to sweep", self.run.variant);
+            ensure!(entry.knobs.contains(&knob), "`{}` has no knob `{knob}` to sweep", run.variant);
         }
         if let Some(region) = &self.focus {
             let file = &entry.source.main.name;
@@ -169,9 +195,9 @@ impl Step {
 
     /// The step's own pick, then every combination that it invites.
     pub fn turned(&self) -> Vec<Pick> {
-        let others =
-            self.turn.variants.iter().map(|variant| Pick { variant: variant.clone(), ..self.run.clone() });
-        let mut picks: Vec<Pick> = [self.run.clone()].into_iter().chain(others).collect();
+        let Some(run) = &self.run else { return Vec::new() };
+        let others = self.turn.variants.iter().map(|variant| Pick::of(variant, &run.settings));
+        let mut picks: Vec<Pick> = [run.clone()].into_iter().chain(others).collect();
         for (knob, values) in &self.turn.knobs {
             let turned: Vec<_> = values
                 .iter()

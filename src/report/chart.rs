@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::staging::{Lane, Staging, Traced};
 use crate::knob::Knob;
 use crate::outcome::picture::{MOST_STEPS, Pixel};
-use crate::outcome::stats::{Clock, Summary};
-use crate::outcome::trace::{GridRun, Trace};
+use crate::outcome::stats::Clock;
+use crate::outcome::trace::GridRun;
 use crate::run::Run;
 
 /// About `count` round times between two others, in nanoseconds, each with its label.
@@ -22,36 +23,12 @@ pub fn time_ticks(from_ns: f64, to_ns: f64, count: u16) -> impl Iterator<Item = 
         .map(move |ns| (ns, format!("{:.decimals$} {unit}", ns / scale)))
 }
 
-/// What the bars of a comparison are measured against.
-pub struct Ranking {
-    pub clock: Clock,
-    pub longest_us: f64,
-    /// The fastest valid run.
-    pub best: Option<Summary>,
-}
-
-impl Ranking {
-    pub fn of(runs: &[&Run], wanted: Clock) -> Self {
-        let clock = Run::shared_clock(runs.iter().copied(), wanted);
-        let times = runs.iter().filter_map(|run| run.summary(clock));
-        let valid = runs.iter().filter(|run| run.passed()).filter_map(|run| run.summary(clock));
-        Self {
-            clock,
-            longest_us: times.map(|summary| summary.median_us).fold(0.0, f64::max),
-            best: valid.min_by(|a, b| a.median_us.total_cmp(&b.median_us)),
-        }
-    }
-
-    /// Sorts valid runs first, and then by time.
-    pub fn order(&self, run: Option<&Run>) -> (bool, u64) {
-        let summary = run.and_then(|run| run.summary(self.clock));
-        (!run.is_some_and(Run::passed), summary.map_or(u64::MAX, |summary| summary.median_us.to_bits()))
-    }
-}
-
 /// Time across one knob.
-pub struct Sweep {
+pub struct Sweep<'a> {
+    pub knob: Knob,
     pub clock: Clock,
+    /// The present lane, then any pinned one that has the knob.
+    pub lanes: Vec<&'a Lane<'a>>,
     /// Each line's points: place across from 0 to 1, logarithm of microseconds, and whether valid.
     pub series: Vec<Vec<(f64, f64, bool)>>,
     /// The ends of the time axis, as logarithms too.
@@ -59,19 +36,24 @@ pub struct Sweep {
     pub high: f64,
     /// Each value's place across, and its label.
     pub marks: Vec<(f64, String)>,
+    /// How many points did not run.
+    pub missing: usize,
 }
 
-impl Sweep {
+impl Staging<'_> {
     /// None until something has been timed.
-    pub fn of(knob: Knob, mut values: Vec<u64>, runs: &[Vec<&Run>], wanted: Clock) -> Option<Self> {
+    pub fn sweep(&self) -> Option<Sweep<'_>> {
+        let &(knob, ref lines) = self.swept.as_ref()?;
+        let mut values: Vec<u64> = self.points().map(|point| point.job.params.get(knob)).collect();
         values.sort_by_key(|&value| knob.rank(value));
         values.dedup();
-        let clock = Run::shared_clock(runs.iter().flatten().copied(), wanted);
-        let point = |run: &&Run| {
-            let x = across(knob, &values, run.setting.params.get(knob));
-            Some((x, run.summary(clock)?.median_us.max(0.001).ln(), run.passed()))
+        let runs = || self.points().filter_map(|point| point.run);
+        let clock = Run::shared_clock(runs(), self.clock);
+        let point = |Lane { job, run, .. }: &Lane| {
+            let x = across(knob, &values, job.params.get(knob));
+            Some((x, (*run)?.summary(clock)?.median_us.max(0.001).ln(), (*run)?.passed()))
         };
-        let series: Vec<Vec<_>> = runs.iter().map(|runs| runs.iter().filter_map(point).collect()).collect();
+        let series: Vec<Vec<_>> = lines.iter().map(|line| line.iter().filter_map(point).collect()).collect();
         let heights = || series.iter().flatten().map(|point| point.1);
         let (low, high) = (heights().reduce(f64::min)?, heights().reduce(f64::max)?);
         // At least a factor of two, so that noise does not look like a trend.
@@ -81,7 +63,9 @@ impl Sweep {
             _ => knob.show(value),
         };
         let marks = values.iter().map(|&value| (across(knob, &values, value), label(value))).collect();
-        Some(Self { clock, series, low: low - spare, high: high + spare, marks })
+        let lanes = self.lanes().rev().filter(|lane| lane.job.params.given(knob).is_some()).collect();
+        let missing = runs().filter(|run| run.failure.is_some()).count();
+        Some(Sweep { knob, clock, lanes, series, low: low - spare, high: high + spare, marks, missing })
     }
 }
 
@@ -101,7 +85,7 @@ fn across(knob: Knob, values: &[u64], value: u64) -> f64 {
 }
 
 /// The share of `whole_ns` that each SM spent busy, busiest first.
-pub fn busy_shares(run: &Run, trace: &Trace, whole_ns: f64) -> Vec<f64> {
+pub fn busy_shares(Traced { run, trace, .. }: Traced, whole_ns: f64) -> Vec<f64> {
     let mut busy: Vec<f64> = trace.loads.iter().map(|load| f64::from(load.busy_ns) / whole_ns).collect();
     busy.resize(trace.sm_numbers(run.device.sms).len(), 0.0);
     busy.sort_by(|a, b| b.total_cmp(a));

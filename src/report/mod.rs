@@ -7,4 +7,6 @@ pub mod export;
 pub mod handout;
 pub mod json;
 pub mod listing;
+pub mod results;
+pub mod staging;
 pub mod words;

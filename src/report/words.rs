@@ -8,7 +8,8 @@ use crate::outcome::verdict::Expect;
 use crate::run::{Figure, Origin, Run};
 use crate::text::quantity::{commas, counted, percent, rounded, time, times};
 
-pub const NOISE_WARNING: &str = "timings are noisy: the card may be shared";
+pub const MISSING_WARNING: &str = "The recording lacks runs that this step shows, or they are damaged.";
+pub const NOISE_WARNING: &str = "These timings are noisy: the card may be shared.";
 pub const STALE_WARNING: &str = "The code has changed since this was recorded.";
 pub const UNUSUAL_WARNING: &str = "This run did not go the usual way. Trust the figures over the words.";
 
@@ -149,10 +150,7 @@ pub fn report(run: &Run) -> Vec<(&'static str, String)> {
         ));
     }
     lines.extend(run.is_noisy().then(|| ("warning", NOISE_WARNING.into())));
-    lines.extend(
-        (run.origin == Origin::Stale)
-            .then(|| ("warning", "the code has changed since this was recorded".into())),
-    );
+    lines.extend((run.origin == Origin::Stale).then(|| ("warning", STALE_WARNING.into())));
     lines.push(("printed", run.printed.trim_end().into()));
     let Standing { headline, reason, .. } = standing(run);
     let foreseen = run.verdict.as_ref().is_some_and(|verdict| !verdict.passed && verdict.as_expected());

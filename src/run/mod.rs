@@ -162,6 +162,10 @@ impl Run {
         self.status.is_none()
     }
 
+    pub fn is_unrecorded(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.cause == Cause::NotRecorded)
+    }
+
     pub fn passed(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| verdict.passed)
     }

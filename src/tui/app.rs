@@ -13,6 +13,7 @@ use crate::lesson::{Course, Lesson};
 use crate::outcome::failure::Failure;
 use crate::outcome::stats::Clock;
 use crate::protocol::Machine;
+use crate::report::staging::Staging;
 use crate::run::Run;
 use crate::runner::recordings::Recordings;
 use crate::store::progress::Progress;
@@ -45,6 +46,7 @@ pub enum Overlay {
 /// What starts afresh with each step.
 #[derive(Default)]
 pub struct Visit {
+    /// Empty in a step that is text alone.
     pub pick: Pick,
     /// A presenter has picked a knob, so left and right turn it instead of moving on.
     pub picking: bool,
@@ -55,7 +57,9 @@ pub struct Visit {
     pub pinned: Option<Job>,
     pub answer: Option<usize>,
     pub hints: usize,
+    /// Of the view, from where it opens.
     pub scroll: i32,
+    pub prose_scroll: usize,
     pub playhead: Playhead,
     pub full_screen: bool,
     pub continuous: bool,
@@ -83,8 +87,8 @@ pub struct App {
     pub(super) covered: Option<Overlay>,
     /// The step that an exercise was opened from.
     pub(super) came_from: Option<(usize, usize)>,
-    /// The screen has room for the code beside the picture.
-    pub(super) roomy: bool,
+    /// Columns and rows.
+    pub(super) size: (u16, u16),
     pub runs: RunCache,
     pub edits: EditedSources,
     pub progress: Progress,
@@ -116,7 +120,7 @@ impl App {
             overlay: Some(Overlay::Menu { lesson: 0, step: None }),
             covered: None,
             came_from: None,
-            roomy: false,
+            size: (80, 24),
             runs: RunCache::default(),
             edits: EditedSources::new(),
             progress: Progress::default(),
@@ -137,10 +141,6 @@ impl App {
 
     pub fn step(&self) -> &Step {
         &self.lesson().steps[self.step_index]
-    }
-
-    pub fn in_exercise(&self) -> bool {
-        self.step_index >= self.lesson().taught()
     }
 
     /// A prediction is open, so the results are hidden.
@@ -181,13 +181,18 @@ impl App {
 
     /// The command that opens this screen again.
     pub fn command(&self) -> String {
-        let (lesson, job) = (self.lesson(), self.original_job());
-        let mut words =
+        let lesson = self.lesson();
+        let opening =
             vec!["cuda-lessons".into(), lesson.name.clone(), format!("--step {}", self.step_index + 1)];
-        let own = lesson.job(&Pick::of(&job.variant.name, &self.step().run.settings));
-        words.extend(
-            (job.variant.name != self.step().run.variant).then(|| format!("--variant {}", job.variant.name)),
-        );
+        let changes = self.staging().map(|staging| self.changes(&staging)).unwrap_or_default();
+        [opening, changes, self.command_options.clone()].concat().join(" ")
+    }
+
+    /// The options for what differs from the step as it opens.
+    fn changes(&self, Staging { now, own, swept, .. }: &Staging) -> Vec<String> {
+        let (job, name) = (&now.job, &now.job.variant.name);
+        let mut words = Vec::from_iter((*name != own.variant.name).then(|| format!("--variant {name}")));
+        let own = self.lesson().job(&Pick::of(name, &self.own_pick().settings));
         for (knob, value) in job.params.differing_from(&own.params).iter() {
             // Plain digits, since some shells give ^ and , a meaning.
             let value = knob.number(value).map_or(knob.show(value), |number| number.to_string());
@@ -196,11 +201,10 @@ impl App {
         if self.beat >= Beat::Result || self.visit.view != self.first_view() {
             words.push(format!("--view {}", self.visit.view.to_string().to_lowercase()));
         }
-        let swept = self.sweep_knob().filter(|_| self.visit.view == View::Sweep);
-        words.extend(swept.map(|knob| format!("--over {knob}")));
+        words.extend(swept.iter().map(|(knob, _)| format!("--over {knob}")));
         if self.visit.clock != self.step().clock {
             words.push(format!("--clock {}", if self.visit.clock == Clock::Wall { "wall" } else { "gpu" }));
         }
-        [words, self.command_options.clone()].concat().join(" ")
+        words
     }
 }

@@ -51,7 +51,7 @@ pub struct Binding {
     keys: &'static [(KeyCode, Action)],
     pub label: &'static str,
     /// For the footer.
-    pub brief: &'static str,
+    brief: &'static str,
     pub help: &'static str,
 }
 
@@ -85,7 +85,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(&[(Char('q'), Action::Quit)], "q", "quit", "quit"),
     bind(&[(Tab, Action::NextView), (BackTab, Action::PreviousView)], "tab", "view", "next view"),
     bind(&[(Char('f'), Action::FullScreen)], "f", "full", "give the view the screen"),
-    bind(&[(Char('['), Action::ScrollUp), (Char(']'), Action::ScrollDown)], "[ ]", "scroll", "scroll the view"),
+    bind(&[(Char('['), Action::ScrollUp), (Char(']'), Action::ScrollDown)], "[ ]", "scroll", "scroll the text, then the view"),
     bind(&[(Char('i'), Action::Inspect)], "i", "inspect", "inspect blocks with arrows"),
     bind(&[(Char('s'), Action::SlowMotion)], "s", "replay", "replay in slow motion"),
     bind(&[(Char('+'), Action::ZoomIn), (Char('='), Action::ZoomIn), (Char('-'), Action::ZoomOut)], "+ -", "zoom", "zoom the timeline"),
@@ -116,7 +116,19 @@ pub fn action(key: KeyEvent) -> Option<Action> {
     }
 }
 
-pub fn binding(action: Action) -> &'static Binding {
+fn binding(action: Action) -> &'static Binding {
     let found = BINDINGS.iter().find(|binding| binding.keys.iter().any(|(_, bound)| *bound == action));
     found.expect("the footer names only bound actions")
+}
+
+/// A key's label in the footer, and what it does there.
+pub type Offer = (&'static str, &'static str);
+
+pub fn offer(action: Action, brief: &'static str) -> Offer {
+    (binding(action).label, brief)
+}
+
+/// With their usual meanings.
+pub fn offers(actions: &[Action]) -> Vec<Offer> {
+    actions.iter().map(|&action| offer(action, binding(action).brief)).collect()
 }

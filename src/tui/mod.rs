@@ -11,6 +11,7 @@ mod runs;
 mod save;
 pub mod shell;
 mod stage;
+mod status;
 pub mod terminal;
 pub mod theme;
 mod turn;

@@ -1,11 +1,14 @@
 //! Moving through beats, steps and lessons.
 
 use super::app::{App, Beat, Overlay, Visit};
+use super::draw::{has_code_beside, prose_scroll, view_scroll_range};
 use super::keys::Action;
 use super::message::Effect;
 use crate::lesson::step::View;
 use crate::protocol::Request;
 use crate::store::progress::Bookmark;
+
+const SCROLL_LINES: usize = 3;
 
 impl App {
     fn beats(&self) -> Vec<Beat> {
@@ -15,7 +18,12 @@ impl App {
             (Beat::Intro, true),
             (Beat::Code, staged && step.focus.is_some() && step.challenge.is_none()),
             (Beat::Result, staged),
-            (Beat::Explain, !step.after.is_empty() || step.predict.is_some()),
+            (
+                Beat::Explain,
+                !step.after.is_empty()
+                    || step.predict.is_some()
+                    || (step.run.is_none() && !step.invitation.is_empty()),
+            ),
         ];
         beats.into_iter().filter(|(_, present)| *present).map(|(beat, _)| beat).collect()
     }
@@ -23,7 +31,9 @@ impl App {
     /// A step opens on the code that it is about, and then shows what that did.
     pub(super) fn first_view(&self) -> View {
         let step = self.step();
-        if (step.focus.is_some() && (self.presenting || !self.roomy)) || step.predict.is_some() {
+        if (step.focus.is_some() && (self.presenting || !has_code_beside(self.size)))
+            || step.predict.is_some()
+        {
             View::Code
         } else {
             step.view
@@ -36,12 +46,12 @@ impl App {
             step.turn.knobs.first().map(|(knob, _)| *knob).filter(|_| step.turn.variants.is_empty());
         let selected = step.sweep.or(invited);
         self.visit = Visit {
-            pick: step.run.clone(),
+            pick: self.own_pick(),
             selected,
             view: self.first_view(),
             clock: step.clock,
             // A step is about the original, until the learner asks for their copy or saves it.
-            original: !self.in_exercise(),
+            original: !step.is_exercise,
             ..Visit::default()
         };
         self.beat = Beat::Intro;
@@ -69,9 +79,32 @@ impl App {
             self.visit.view = self.step().view;
         }
         if self.is_asking() {
-            self.visit.pick = self.step().run.clone();
+            self.visit.pick = self.own_pick();
         }
-        self.visit.scroll = 0;
+        (self.visit.scroll, self.visit.prose_scroll) = (0, 0);
+    }
+
+    pub(super) fn has_more_prose(&self) -> bool {
+        self.visit.prose_scroll < prose_scroll(self).0
+    }
+
+    /// By a page or by a few lines. Returns whether there was anywhere to go.
+    pub(super) fn scroll_prose(&mut self, down: bool, by_page: bool) -> bool {
+        let (most, page) = prose_scroll(self);
+        let (from, by) =
+            (self.visit.prose_scroll.min(most), if by_page { page } else { page.min(SCROLL_LINES) });
+        self.visit.prose_scroll = if down { (from + by).min(most) } else { from.saturating_sub(by) };
+        self.visit.prose_scroll != from
+    }
+
+    /// Long prose scrolls first, as if the view followed on from it.
+    pub(super) fn scroll(&mut self, down: bool) {
+        let view_first = if down { self.visit.scroll < 0 } else { self.visit.scroll > 0 };
+        if view_first || !self.scroll_prose(down, false) {
+            let ((least, most), by) = (view_scroll_range(self), SCROLL_LINES as i32);
+            self.visit.scroll =
+                (self.visit.scroll + if down { by } else { -by }).clamp(least, most.max(least));
+        }
     }
 
     /// Skips the introduction, and any prediction in it.
@@ -93,6 +126,9 @@ impl App {
     }
 
     pub(super) fn next_beat(&mut self) {
+        if self.scroll_prose(true, true) {
+            return;
+        }
         if let Some(&beat) = self.beats().iter().find(|&&beat| beat > self.beat) {
             return self.enter_beat(beat);
         }
@@ -104,6 +140,9 @@ impl App {
     }
 
     pub(super) fn previous_beat(&mut self) {
+        if self.scroll_prose(false, true) {
+            return;
+        }
         if let Some(&beat) = self.beats().iter().rfind(|&&beat| beat < self.beat) {
             self.enter_beat(beat);
         } else if self.previous_step() {
@@ -113,7 +152,7 @@ impl App {
 
     pub(super) fn next_step(&mut self) {
         let (lesson, step) = (self.lesson_index, self.step_index + 1);
-        if step < self.lesson().taught() || (self.in_exercise() && step < self.lesson().steps.len()) {
+        if step < self.lesson().taught() || (self.step().is_exercise && step < self.lesson().steps.len()) {
             self.go_to(lesson, step);
         } else if lesson + 1 < self.course.lessons.len() {
             self.go_to(lesson + 1, 0);
@@ -132,18 +171,27 @@ impl App {
         self.overlay.is_none()
     }
 
+    /// The next exercise in this lesson, or else its last.
+    pub(super) fn nearest_exercise(&self) -> Option<usize> {
+        let steps = &self.lesson().steps;
+        let next = (self.step_index..steps.len()).find(|&index| steps[index].is_exercise);
+        next.or_else(|| steps.iter().rposition(|step| step.is_exercise))
+    }
+
     pub(super) fn toggle_exercise(&mut self) {
-        let taught = self.lesson().taught();
-        match self.in_exercise() {
-            true => {
+        match self.nearest_exercise() {
+            Some(_) if self.step().is_exercise => {
                 let came_from = self.came_from.take().filter(|(lesson, _)| *lesson == self.lesson_index);
-                self.go_to(self.lesson_index, came_from.map_or(taught - 1, |(_, step)| step));
+                let before =
+                    self.lesson().steps[..self.step_index].iter().rposition(|step| !step.is_exercise);
+                let back = came_from.map(|(_, step)| step).or(before);
+                self.go_to(self.lesson_index, back.unwrap_or(self.lesson().taught() - 1));
             }
-            false if taught < self.lesson().steps.len() => {
+            Some(exercise) => {
                 self.came_from = Some((self.lesson_index, self.step_index));
-                self.go_to(self.lesson_index, taught);
+                self.go_to(self.lesson_index, exercise);
             }
-            false => self.tell("This lesson has no exercise."),
+            None => self.tell("This lesson has no exercise."),
         }
     }
 

@@ -20,6 +20,16 @@ pub enum RunSource {
     CompilerOnly,
 }
 
+impl RunSource {
+    pub fn of(job: &Job, plays_recordings: bool) -> Self {
+        match (plays_recordings, job.edited) {
+            (false, _) => Self::Worker,
+            (true, false) => Self::Recording,
+            (true, true) => Self::CompilerOnly,
+        }
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     setting: Setting,

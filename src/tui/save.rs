@@ -10,22 +10,21 @@ use crate::run::Run;
 
 impl App {
     pub(super) fn save(&mut self, action: Action) {
-        let (what, jobs) = match self.visit.view {
-            View::Sweep if action != Action::Export => ("sweep".into(), self.sweep_lines().concat()),
-            View::Compare if action != Action::Export => ("compare".into(), self.compared_jobs()),
-            _ => {
-                (self.visit.pick.variant.clone(), [self.job()].into_iter().chain(self.pinned_job()).collect())
-            }
+        let Some(staging) = self.staging() else { return };
+        let (what, lanes): (_, Vec<_>) = match self.visit.view {
+            View::Sweep if action != Action::Export => ("sweep", staging.points().collect()),
+            View::Compare if action != Action::Export => ("compare", staging.compared.iter().collect()),
+            _ => (&*self.visit.pick.variant, staging.lanes().rev().collect()),
         };
         let happened = |run: &&Run| {
             run.failure
                 .as_ref()
                 .is_none_or(|failure| !matches!(failure.cause, Cause::Cancelled | Cause::NoGpu))
         };
-        let runs: Vec<&Run> = jobs.iter().filter_map(|job| self.run_of(job)).filter(happened).collect();
+        let runs: Vec<&Run> = lanes.iter().filter_map(|lane| lane.run).filter(happened).collect();
         let with_trace = self.visit.view != View::Sweep && self.visit.view != View::Compare;
         let (extension, text) = match action {
-            Action::Export => ("cu", export::export(&self.job())),
+            Action::Export => ("cu", export::export(&staging.now.job)),
             _ if self.runs.is_busy() && !self.visit.continuous => {
                 return self.tell("Still running: save when it has finished.");
             }

@@ -1,18 +1,19 @@
-//! Which jobs are on stage, where their runs come from, and what those runs mean for the step.
+//! Which jobs the learner has put on stage, and where their runs come from.
+
+use std::sync::Arc;
 
 use super::app::{App, Connection};
 use super::runs::{RunSource, WantedRun};
-use crate::knob::Knob;
+use crate::code::source::Source;
 use crate::launch::job::Job;
 use crate::launch::variant::{Recipe, Workload};
 use crate::lesson::coverage;
-use crate::lesson::step::View;
+use crate::lesson::step::{Pick, View};
 use crate::outcome::failure::{Cause, Failure};
 use crate::outcome::stats::Sampling;
-use crate::outcome::trace::Trace;
 use crate::protocol::Task;
+use crate::report::staging::{Choices, Lane, Staging};
 use crate::run::Run;
-use crate::run::facts::Scene;
 
 /// Spans kept before binning, for a timeline on screen and for one that only may be.
 const SHOWN_SPANS: usize = 20_000;
@@ -21,65 +22,45 @@ const SPARE_SPANS: usize = 2_400;
 const BRIEF: Sampling = Sampling::AtMost(41);
 
 impl App {
-    pub fn original_job(&self) -> Job {
-        self.lesson().job(&self.visit.pick)
+    /// What the step opens with.
+    pub fn own_pick(&self) -> Pick {
+        self.step().run.clone().unwrap_or_default()
     }
 
     /// The learner's copy of the present kernel, if it differs from the original.
-    pub fn edit(&self) -> Option<&Result<std::sync::Arc<crate::code::source::Source>, String>> {
+    pub fn edit(&self) -> Option<&Result<Arc<Source>, String>> {
         self.edits.get(&(self.lesson().name.clone(), self.visit.pick.variant.clone()))
     }
 
-    pub fn job(&self) -> Job {
-        match self.edit() {
-            Some(Ok(source)) if !self.visit.original => {
-                Job { source: source.clone(), edited: true, ..self.original_job() }
-            }
-            _ => self.original_job(),
-        }
+    fn copy_in_use(&self) -> Option<Arc<Source>> {
+        self.edit().filter(|_| !self.visit.original)?.clone().ok()
     }
 
-    pub fn baseline(&self) -> Option<Job> {
-        let workload = self.lesson().entry_of(&self.visit.pick).variant.workload;
-        coverage::baseline(self.lesson(), self.step(), &self.visit.pick)
-            .filter(|job| job.variant.workload == workload)
+    /// None in a step that is text alone.
+    pub fn original_job(&self) -> Option<Job> {
+        self.step().run.is_some().then(|| self.lesson().job(&self.visit.pick))
     }
 
-    /// The learner's pin, or the original of an edit, or the step's baseline.
-    pub fn pinned_job(&self) -> Option<Job> {
-        let job = self.job();
-        let automatic = || if job.edited { Some(self.original_job()) } else { self.baseline() };
-        let comparable = |pinned: &Job| pinned.variant.workload == job.variant.workload;
-        self.visit.pinned.clone().filter(comparable).or_else(automatic).filter(|pinned| *pinned != job)
+    pub fn job(&self) -> Option<Job> {
+        Some(self.original_job()?.with_copy(self.copy_in_use()))
     }
 
-    pub fn compared_jobs(&self) -> Vec<Job> {
-        let (mut jobs, job) = (coverage::compared(self.lesson(), self.step(), &self.visit.pick), self.job());
-        if !jobs.contains(&job) {
-            jobs.push(job);
-        }
-        jobs
-    }
-
-    pub fn sweep_knob(&self) -> Option<Knob> {
-        let job = self.original_job();
-        let choices = [self.visit.selected, coverage::usual_sweep(self.lesson(), self.step())];
-        let mut knobs = choices.into_iter().flatten().chain(job.params.iter().map(|(knob, _)| knob));
-        knobs.find(|&knob| job.params.given(knob).is_some())
-    }
-
-    /// The jobs of each line of the sweep.
-    pub fn sweep_lines(&self) -> Vec<Vec<Job>> {
-        let Some(knob) = self.sweep_knob() else { return Vec::new() };
-        let lines =
-            [self.job()].into_iter().chain(self.pinned_job()).map(|job| match self.run_source(&job) {
-                RunSource::Worker => coverage::swept(&job, knob, &knob.sweep_values()),
-                RunSource::Recording => {
-                    coverage::swept(&job, knob, &self.recordings.values_along(&job, knob))
-                }
-                RunSource::CompilerOnly => Vec::new(),
-            });
-        lines.collect()
+    pub fn staging(&self) -> Option<Staging<'_>> {
+        let (visit, recorded) = (&self.visit, self.plays_recordings());
+        let choices = Choices {
+            pick: visit.pick.clone(),
+            copy: self.copy_in_use(),
+            pin: visit.pinned.as_ref(),
+            view: visit.view,
+            knob: visit.selected,
+            clock: visit.clock,
+            continuous: visit.continuous,
+            ghost: visit.ghost.as_ref(),
+            recordings: recorded.then_some(&self.recordings),
+        };
+        Staging::new(self.lesson(), self.step(), &choices, |job| {
+            self.runs.get(job, RunSource::of(job, recorded))
+        })
     }
 
     /// Why nothing at all can run live, unless something can.
@@ -93,10 +74,10 @@ impl App {
 
     /// Why this card cannot run the present variant or its baseline, so that recordings are shown.
     pub fn stand_in_reason(&self) -> Option<&Failure> {
-        let job = Some(self.job()).filter(|job| !job.edited)?;
+        let job = self.job().filter(|job| !job.edited)?;
         let mut failures = [job.clone()]
             .into_iter()
-            .chain(self.baseline())
+            .chain(coverage::baseline(self.lesson(), self.step(), &self.visit.pick))
             .filter_map(|job| self.runs.get(&job, RunSource::Worker)?.failure.as_ref());
         let reason = failures.find(|failure| matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler));
         reason.filter(|_| !self.recordings.settings(&job.lesson, &job.variant.name).is_empty())
@@ -107,104 +88,38 @@ impl App {
         self.obstacle().is_some() || self.stand_in_reason().is_some()
     }
 
-    fn run_source(&self, job: &Job) -> RunSource {
-        match (self.plays_recordings(), job.edited) {
-            (false, _) => RunSource::Worker,
-            (true, false) => RunSource::Recording,
-            (true, true) => RunSource::CompilerOnly,
-        }
-    }
-
-    pub fn run_of(&self, job: &Job) -> Option<&Run> {
-        self.runs.get(job, self.run_source(job))
-    }
-
     pub fn run(&self) -> Option<&Run> {
-        self.run_of(&self.job())
-    }
-
-    pub fn pinned_run(&self) -> Option<&Run> {
-        self.run_of(&self.pinned_job()?)
-    }
-
-    /// The runs that have a trace, labelled: the pinned one, then the present one.
-    pub fn traced<'a>(&'a self) -> Vec<(&'static str, &'a Run, &'a Trace)> {
-        let with_trace = |label, run: Option<&'a Run>| {
-            Some((label, run?, run?.trace.as_deref().filter(|trace| !trace.spans.is_empty())?))
-        };
-        let now = with_trace("now", self.run()).or_else(|| with_trace("old", self.visit.ghost.as_ref()));
-        now.iter().flat_map(|&now| with_trace("pinned", self.pinned_run()).into_iter().chain([now])).collect()
-    }
-
-    /// The length of the time axis, which the pinned run shares.
-    pub fn whole_ns(&self) -> f64 {
-        f64::from(self.traced().iter().map(|(_, _, trace)| trace.end_ns).max().unwrap_or(0).max(1))
+        let job = self.job()?;
+        self.runs.get(&job, RunSource::of(&job, self.plays_recordings()))
     }
 
     /// What should run, most wanted first.
     pub fn wanted_runs(&self) -> Vec<WantedRun> {
-        let asked = Sampling::from_knob(self.iterations);
-        let wanted = |job: Job, sampling, spans| WantedRun {
-            run_source: self.run_source(&job),
+        let Some(staging) = self.staging() else { return Vec::new() };
+        let (asked, recorded) = (Sampling::from_knob(self.iterations), self.plays_recordings());
+        let wanted = |lane: &Lane, sampling, spans| WantedRun {
+            run_source: RunSource::of(&lane.job, recorded),
             task: Task::Measure { sampling, spans: Some(spans), cpu: false },
-            job,
+            job: lane.job.clone(),
         };
-        let mut wanted_runs: Vec<_> = [self.job()]
-            .into_iter()
-            .chain(self.pinned_job())
-            .map(|job| wanted(job, asked, SHOWN_SPANS))
-            .collect();
-
-        let mut others: Vec<Job> = self.baseline().into_iter().collect();
-        if self.visit.view == View::Compare || !self.step().compare.is_empty() {
-            others.extend(self.compared_jobs());
-        }
-        if let (View::Sweep, Some(knob)) = (self.visit.view, self.sweep_knob()) {
-            let mut points = self.sweep_lines().concat();
-            points.sort_by_key(|job| job.params.get(knob));
-            others.extend(points);
-        }
+        let mut points = Vec::from_iter(staging.points());
+        points.sort_by_key(|point| staging.swept.as_ref().map(|(knob, _)| point.job.params.get(*knob)));
+        let others = staging.baseline.iter().chain(&staging.compared).chain(points);
         let brief = if asked == Sampling::AUTOMATIC { BRIEF } else { asked };
-        wanted_runs.extend(others.into_iter().map(|job| wanted(job, brief, SPARE_SPANS)));
+        let shown = staging.lanes().rev().map(|lane| wanted(lane, asked, SHOWN_SPANS));
+        let mut wanted_runs: Vec<_> =
+            shown.chain(others.map(|lane| wanted(lane, brief, SPARE_SPANS))).collect();
         if self.visit.continuous {
             // It never ends, so it goes last.
-            wanted_runs.retain(|wanted| wanted.job != self.job());
-            wanted_runs.push(wanted(self.job(), Sampling::Continuous, SHOWN_SPANS));
+            wanted_runs.retain(|wanted| wanted.job != staging.now.job);
+            wanted_runs.push(wanted(&staging.now, Sampling::Continuous, SHOWN_SPANS));
         }
         wanted_runs
     }
 
-    /// The step's own setting is on stage, so its explanation applies.
-    pub fn is_at_home(&self) -> bool {
-        self.job() == self.lesson().job(&self.step().run)
-    }
-
-    /// Calls `judge` with the runs that the step's text and goals refer to.
-    pub fn with_scene<R>(&self, judge: impl FnOnce(Option<&Scene>) -> R) -> R {
-        let jobs = if self.step().compare.is_empty() { Vec::new() } else { self.compared_jobs() };
-        let ready = |job: &Job| {
-            self.run_of(job).filter(|run| run.has_ended() || (self.visit.continuous && run.trace.is_some()))
-        };
-        let compared: Vec<&Run> = jobs.iter().map(ready).collect::<Option<_>>().unwrap_or_default();
-        let pinned = self.baseline().and_then(|job| self.run_of(&job));
-        judge(
-            self.run()
-                .map(|now| Scene { now, pinned, compared: &compared, clock: self.step().clock })
-                .as_ref(),
-        )
-    }
-
-    pub fn is_solved(&self) -> bool {
-        let Some(challenge) = &self.step().challenge else { return false };
-        let own_work =
-            !self.in_exercise() || (self.job().edited && self.visit.pick.variant == self.step().run.variant);
-        let start = self.lesson().job(&self.step().run).params;
-        own_work && self.with_scene(|scene| scene.is_some_and(|scene| challenge.is_met(&start, scene)))
-    }
-
     /// The views that have something to show for this variant.
     pub fn views(&self) -> Vec<View> {
-        let job = self.job();
+        let Some(job) = self.job() else { return Vec::new() };
         let linked = matches!(job.variant.recipe, Recipe::DeviceLaunch | Recipe::Unlinked);
         let extra = [
             (

@@ -2,8 +2,10 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
+use ratatui::widgets::{Block, BorderType};
 
 use crate::outcome::trace::Phase;
+use crate::report::listing::Syntax;
 use crate::report::words::Tone;
 use crate::run::raster::Ink;
 
@@ -70,12 +72,18 @@ impl Theme {
         self.coloured(30, Color::LightBlue)
     }
 
-    pub fn keyword(&self) -> Style {
-        self.coloured(134, Color::Magenta)
+    pub fn syntax(&self, syntax: Syntax) -> Style {
+        match syntax {
+            Syntax::Plain => Style::new(),
+            Syntax::Comment => self.coloured(65, Color::Green),
+            Syntax::Literal => self.caution(),
+            Syntax::Keyword => self.coloured(134, Color::Magenta),
+            Syntax::BuiltIn => self.accent(),
+        }
     }
 
-    pub fn comment(&self) -> Style {
-        self.coloured(65, Color::Green)
+    pub fn frame(&self) -> Block<'static> {
+        Block::bordered().border_type(BorderType::Rounded).border_style(self.faint())
     }
 
     pub fn caution(&self) -> Style {

@@ -15,12 +15,10 @@ pub(super) fn cycled<T: Copy + PartialEq>(items: &[T], current: T, forward: bool
 impl App {
     /// The variant (None), the knobs that the step invites turning, then the rest.
     pub fn dials(&self) -> Vec<Option<Knob>> {
-        let step = self.step();
+        let (step, own) = (self.step(), self.own_pick());
         let mut knobs: Vec<Knob> = self.lesson().entry_of(&self.visit.pick).knobs.iter().copied().collect();
         let invited = |knob: &Knob| step.turn.knobs.iter().position(|(turned, _)| turned == knob);
-        knobs.sort_by_key(|knob| {
-            (invited(knob).unwrap_or(usize::MAX), step.run.settings.given(*knob).is_none())
-        });
+        knobs.sort_by_key(|knob| (invited(knob).unwrap_or(usize::MAX), own.settings.given(*knob).is_none()));
         [None].into_iter().chain(knobs.into_iter().map(Some)).collect()
     }
 
@@ -40,14 +38,13 @@ impl App {
     pub(super) fn turn(&mut self, up: bool) {
         let Some(knob) = self.visit.selected else {
             let Pick { variant: current, settings } = &self.visit.pick;
-            let offered =
-                self.lesson().entries.iter().filter(|entry| {
-                    !entry.is_exercise() || self.in_exercise() || entry.variant.name == *current
-                });
+            let offered = self.lesson().entries.iter().filter(|entry| {
+                !entry.is_exercise() || self.step().is_exercise || entry.variant.name == *current
+            });
             let names: Vec<&str> = offered.map(|entry| entry.variant.name.as_str()).collect();
             return self.choose(Pick::of(cycled(&names, current, up), settings), None);
         };
-        let job = self.original_job();
+        let Some(job) = self.original_job() else { return };
         let value = job.params.get(knob);
         let next = if self.plays_recordings() {
             // The nearest value that needs no other knob to move, if there is one.
@@ -98,12 +95,12 @@ impl App {
             self.tell(self.about_variant());
         }
         self.snap_to_recording(turned);
-        self.runs.forget(&self.job());
+        self.job().iter().for_each(|job| self.runs.forget(job));
     }
 
     /// Moves to the nearest recorded setting, and says what had to move.
     pub(super) fn snap_to_recording(&mut self, turned: Option<Knob>) {
-        let job = self.original_job();
+        let Some(job) = self.original_job() else { return };
         if !self.plays_recordings() || self.recordings.holds(&job.setting()) {
             return;
         }

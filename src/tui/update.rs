@@ -5,6 +5,7 @@ use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
 use super::app::{App, Beat, Connection, Overlay};
+use super::draw::prose_scroll;
 use super::keys::{self, Action};
 use super::message::{Effect, Message};
 use super::turn::cycled;
@@ -12,6 +13,7 @@ use crate::lesson::step::View;
 use crate::outcome::failure::Cause;
 use crate::outcome::stats::Clock;
 use crate::protocol::{Event, Request};
+use crate::report::staging::{Traced, whole_ns};
 use crate::toolkit::install;
 
 const LONGEST_TYPED: usize = 40;
@@ -43,7 +45,7 @@ impl App {
                 self.now = now;
                 self.visit.playhead.advance(now);
             }
-            Message::Resized(width, height) => self.roomy = super::draw::has_code_beside(width, height),
+            Message::Resized(width, height) => self.size = (width, height),
             Message::Redraw => {}
             Message::Quit => self.effects.push(Effect::Quit),
         }
@@ -55,7 +57,7 @@ impl App {
         if self.stand_in_reason().is_some() {
             self.snap_to_recording(self.visit.selected);
         }
-        if self.is_solved() {
+        if self.staging().is_some_and(|staging| staging.is_solved()) {
             self.mark_done();
         }
         if self.run().is_some_and(|run| run.trace.is_some() || run.has_ended()) {
@@ -186,14 +188,17 @@ impl App {
             Action::Escape => self.escape(),
             Action::Command => self.overlay = Some(Overlay::Command),
             Action::FullScreen => self.visit.full_screen ^= true,
-            Action::ScrollUp => self.scroll(-3),
-            Action::ScrollDown => self.scroll(3),
+            Action::ScrollUp => self.scroll(false),
+            Action::ScrollDown => self.scroll(true),
             Action::Hint if self.step().challenge.is_some() => self.visit.hints += 1,
             Action::Hint => self.tell("Only challenges and exercises have hints."),
-            Action::Edit => {
-                self.visit.original = false;
-                self.effects.push(Effect::Edit(self.original_job()));
-            }
+            Action::Edit => match self.original_job() {
+                Some(job) => {
+                    self.visit.original = false;
+                    self.effects.push(Effect::Edit(job));
+                }
+                None => self.tell("This step has no kernel."),
+            },
             Action::Original if self.edit().is_some() => self.visit.original ^= true,
             Action::Original => self.tell("This is the original: you have not edited it."),
             Action::Install => self.install(),
@@ -202,6 +207,9 @@ impl App {
             // Some clickers send arrows.
             Action::Right if self.arrows_navigate() => self.next_beat(),
             Action::Left if self.arrows_navigate() => self.previous_beat(),
+            Action::Up | Action::Down if !self.shows_knobs() && prose_scroll(self).0 > 0 => {
+                _ = self.scroll_prose(action == Action::Down, false)
+            }
             _ if self.is_asking() => self.tell("Predict first: press a number, or space to skip."),
             _ if self.shows_knobs() => self.on_stage(action),
             _ => {}
@@ -214,16 +222,16 @@ impl App {
     }
 
     /// Starts the cursor on a theft, a child or the like, where there is one.
-    fn aim_cursor(&mut self) {
-        let Some((run, trace)) = self.run().and_then(|run| Some((run, run.trace.as_ref()?))) else { return };
-        let Some(span) =
-            trace.spans.iter().max_by_key(|span| (span.victim.is_some(), span.phase, span.length_ns()))
-        else {
-            return;
-        };
-        let middle = f64::from(span.start_ns.midpoint(span.end_ns)) / self.whole_ns();
+    fn aim_cursor(&mut self) -> Option<()> {
+        let staging = self.staging()?;
+        let lanes = staging.traced();
+        let Traced { run, trace, .. } = lanes.last()?;
+        let span =
+            trace.spans.iter().max_by_key(|span| (span.victim.is_some(), span.phase, span.length_ns()))?;
+        let middle = f64::from(span.start_ns.midpoint(span.end_ns)) / whole_ns(&lanes);
         let sm = trace.sm_numbers(run.device.sms).partition_point(|&number| number < span.sm);
         self.visit.playhead.aim(middle, sm);
+        Some(())
     }
 
     /// The actions that need the results to be showing.
@@ -253,7 +261,7 @@ impl App {
                 }
             }
             Action::Pin => {
-                let job = Some(self.job());
+                let job = self.job();
                 self.visit.pinned = if self.visit.pinned == job { None } else { job };
                 self.tell(if self.visit.pinned.is_some() {
                     "Pinned. Turn a knob to compare; p here again unpins."
@@ -273,7 +281,7 @@ impl App {
             }
             Action::Reset => {
                 (self.visit.pinned, self.visit.playhead) = Default::default();
-                self.choose(self.step().run.clone(), None);
+                self.choose(self.own_pick(), None);
                 self.runs.forget_all();
             }
             Action::SaveCsv | Action::SaveJson | Action::Export => self.save(action),
@@ -291,11 +299,6 @@ impl App {
             self.visit.answer = Some(number - 1);
             self.enter_beat(if self.presenting { Beat::Result } else { Beat::Explain });
         }
-    }
-
-    fn scroll(&mut self, by: i32) {
-        let (least, most) = super::draw::scroll_range(self);
-        self.visit.scroll = (self.visit.scroll + by).clamp(least, most.max(least));
     }
 
     fn cycle_view(&mut self, forward: bool) {

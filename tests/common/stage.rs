@@ -3,7 +3,9 @@
 use std::sync::{Arc, LazyLock};
 
 use crossterm::event::{KeyCode, KeyEvent};
+use cuda_lessons::launch::job::Job;
 use cuda_lessons::lesson::Course;
+use cuda_lessons::report::staging::Staging;
 use cuda_lessons::run::{Origin, Run};
 use cuda_lessons::runner::recordings::Recordings;
 use cuda_lessons::tui::app::{App, Connection};
@@ -60,6 +62,14 @@ impl Stage {
         self.app.update(Message::Key(KeyEvent::from(code)));
         self.settle();
         self
+    }
+
+    pub fn job(&self) -> Job {
+        self.app.job().unwrap()
+    }
+
+    pub fn staging(&self) -> Staging<'_> {
+        self.app.staging().unwrap()
     }
 
     pub fn paste(&mut self, text: &str) -> &mut Self {

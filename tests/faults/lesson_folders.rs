@@ -31,8 +31,8 @@ fn the_documented_example_lints_and_compiles() {
 
     let course = Course::load(Some(&example)).unwrap();
     let (lesson, compiler) = (course.lesson("coalescing").unwrap(), common::compiler(13));
-    for step in &lesson.steps {
-        assert_eq!(compiler.build(&lesson.job(&step.run).unit(), 90).unwrap().build.warnings, "");
+    for (_, run) in lesson.running_steps() {
+        assert_eq!(compiler.build(&lesson.job(run).unit(), 90).unwrap().build.warnings, "");
     }
 }
 
@@ -50,11 +50,11 @@ fn format_1_reads_the_same_however_an_editor_saved_it() {
         sandbox.run("run fixture --lessons 'mes leçons' --n 99 --iterations 1").expect(0, &["✓ valid"]);
         let course = Course::load(Some(&sandbox.path("mes leçons"))).unwrap();
         let lesson = course.lesson("fixture").unwrap();
-        let step = &lesson.steps[0];
+        let (step, run) = lesson.running_steps().next().unwrap();
         assert_eq!((&*lesson.title, &*step.title), ("Réduction", "Première étape"));
         assert_eq!(step.before.text(None), "It takes …, or …:\none\nwithin one");
-        assert_eq!(lesson.entry_of(&step.run).source.region("sum").unwrap().1, 5..7);
-        lesson.job(&step.run).code_hash()
+        assert_eq!(lesson.entry_of(run).source.region("sum").unwrap().1, 5..7);
+        lesson.job(run).code_hash()
     });
     assert!(hashes.iter().all(|hash| *hash == hashes[0]));
 }

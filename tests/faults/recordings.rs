@@ -64,7 +64,7 @@ fn damaged_and_newer_recordings_are_named() {
     replay_altered("\"format\":1", "\"format\":2").expect(2, &["format 2", "update cuda-lessons"]);
     replay_altered("\"f32\"", "\"f16\"").expect(2, &["index.json", "i32, f32, f64"]);
     replay_altered("\"passed\":true", "\"passed\":").expect(3, &["the recording is damaged"]);
-    replay_altered("\"code\":\"", "\"code\":\"0").expect(0, &["the code has changed"]);
+    replay_altered("\"code\":\"", "\"code\":\"0").expect(0, &["The code has changed"]);
 }
 
 #[test]

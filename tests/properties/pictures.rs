@@ -15,7 +15,7 @@ const SMS: u32 = 24;
 fn rounds(count: u32, [work, wait, gap]: [u32; 3], blocks: u32, used: u32, limit: usize) -> Run {
     static BLANK: std::sync::LazyLock<Run> = std::sync::LazyLock::new(|| {
         let lesson = &Course::load(None).unwrap().lessons[0];
-        Run::starting(&lesson.job(&lesson.steps[0].run))
+        Run::starting(&lesson.job(lesson.running_steps().next().unwrap().1))
     });
     let mut log: Vec<TraceEntry> = Vec::new();
     for (round, block) in (0..count).flat_map(|round| (0..blocks * used).map(move |block| (round, block))) {

@@ -2,60 +2,45 @@
 
 use maud::{Markup, html};
 
-use super::staging::Staging;
 use super::svg::percent;
 use super::text::lane_name;
-use crate::report::chart::{Ranking, Sweep};
-use crate::report::words;
-use crate::run::Run;
+use crate::report::chart::Sweep;
+use crate::report::results::Comparison;
+use crate::report::words::Tone;
 use crate::text::quantity::time;
 
 const MOST_LABELS: usize = 9;
 const GRID_LINES: u32 = 4;
 
-pub fn compare(staging: &Staging) -> Markup {
-    let mut runs = Vec::from_iter(&staging.compared);
-    let ranking = Ranking::of(&runs, staging.step.clock);
-    runs.sort_by_key(|run| ranking.order(Some(run)));
+pub fn compare(Comparison { clock, rows }: &Comparison) -> Markup {
     html! {
         table.bars {
-            @for run in runs {
-                @let present = run.setting == staging.now.run.setting;
-                tr.present[present] {
-                    th scope="row" { @if present { "▸ " } (run.setting.variant) }
-                    @if let Some(summary) = run.summary(ranking.clock) {
-                        @let share = (summary.median_us / ranking.longest_us).max(0.004);
-                        td.bar {
-                            svg height="14" aria-hidden="true" {
-                                rect width=(percent(share)) height="14" rx="2" {}
+            @for row in rows {
+                tr.present[row.is_present] {
+                    th scope="row" { @if row.is_present { "▸ " } (row.name) }
+                    @match &row.bar {
+                        Err(state) => td.faint colspan="3" { (state) },
+                        Ok(bar) => {
+                            td.bar {
+                                svg height="14" aria-hidden="true" {
+                                    rect width=(percent(bar.share.max(0.004))) height="14" rx="2" {}
+                                }
                             }
+                            td.time { (bar.time) }
+                            td { span.good[bar.tone == Some(Tone::Good)].bad[bar.tone == Some(Tone::Bad)] { (bar.remark) } }
                         }
-                        td.time { (time(summary.median_us)) }
-                        td {
-                            @match ranking.best {
-                                _ if !run.passed() => span.bad { "✗ wrong" },
-                                Some(best) if best != summary => (summary.versus(&best)),
-                                _ => span.good { "fastest" },
-                            }
-                        }
-                    } @else {
-                        td.faint colspan="3" { (words::standing(run).headline) }
                     }
                 }
             }
         }
-        p.legend { "Median " (ranking.clock.name()) "; shorter is faster" }
+        p.legend { "Median " (clock.name()) "; shorter is faster" }
     }
 }
 
-pub fn sweep(staging: &Staging) -> Option<Markup> {
-    let (knob, lines) = staging.swept.as_ref()?;
-    let runs: Vec<Vec<&Run>> = lines.iter().map(Vec::from_iter).collect();
-    let values = lines.iter().flatten().map(|run| run.setting.params.get(*knob)).collect();
-    let Sweep { clock, series, low, high, marks } = Sweep::of(*knob, values, &runs, staging.step.clock)?;
+pub fn sweep(Sweep { knob, clock, lanes, series, low, high, marks, .. }: &Sweep) -> Markup {
     let down = |height: f64| percent((high - height) / (high - low));
     let looks = [("now", "●"), ("pinned", "○")];
-    Some(html! {
+    html! {
         svg.plot.sweep height="210" role="img" aria-label={ (clock.name()) " against " (knob) } {
             @for height in (0..=GRID_LINES).map(|line| low + (high - low) * f64::from(line) / f64::from(GRID_LINES)) {
                 line.rule x2="100%" y1=(down(height)) y2=(down(height)) {}
@@ -80,11 +65,11 @@ pub fn sweep(staging: &Staging) -> Option<Markup> {
             }
         }
         p.legend {
-            @for (lane, (class, mark)) in [&staging.now].into_iter().chain(&staging.pinned).zip(looks) {
-                span { span class=(class) { (mark) } " " (lane_name(lane)) }
+            @for (lane, (class, mark)) in lanes.iter().zip(looks) {
+                span { span class=(class) { (mark) } " " (lane_name(lane.role, &lane.name)) }
             }
             @if series.iter().flatten().any(|point| !point.2) { span.bad { "✗ wrong" } }
             span { (clock.name()) ", on a log scale, against " code { (knob) } }
         }
-    })
+    }
 }

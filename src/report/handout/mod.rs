@@ -3,7 +3,6 @@
 mod charts;
 mod picture;
 mod plan;
-mod staging;
 mod step;
 mod svg;
 mod text;
@@ -12,7 +11,6 @@ mod timeline;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
-use self::staging::Staging;
 use crate::launch::device::cuda_version;
 use crate::lesson::{Course, Lesson};
 use crate::report::words;
@@ -118,7 +116,7 @@ impl Handout<'_> {
                     p.lead { (lesson.summary) }
                 }
                 @for (number, step) in (1..).zip(&lesson.steps) {
-                    (self.step(number, &Staging::new(lesson, step, self.recordings)))
+                    (self.step(lesson, number, step))
                 }
             }
         }

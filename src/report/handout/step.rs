@@ -1,53 +1,66 @@
 //! One step, in the order that the screen reveals it.
 
+use std::collections::HashMap;
+
 use maud::{Markup, html};
 
-use super::staging::Staging;
 use super::{Handout, anchor, charts, picture, text, timeline};
-use crate::lesson::prose::Prose;
-use crate::lesson::step::{Challenge, Prediction, View};
-use crate::outcome::failure::Cause;
+use crate::launch::job::Job;
+use crate::lesson::Lesson;
+use crate::lesson::prose::{Prose, Role};
+use crate::lesson::step::{Challenge, Prediction, Step, View};
+use crate::report::staging::{Choices, Staging};
 use crate::report::words;
 use crate::run::facts::Scene;
-use crate::run::{Origin, Run};
 use crate::text::list;
 
 impl Handout<'_> {
-    pub(super) fn step(&self, number: usize, staging: &Staging) -> Markup {
-        let (lesson, step) = (staging.lesson, staging.step);
+    pub(super) fn step(&self, lesson: &Lesson, number: usize, step: &Step) -> Markup {
+        let (pick, recordings) = (step.run.clone().unwrap_or_default(), Some(self.recordings));
+        let choices = Choices { pick, view: step.view, clock: step.clock, recordings, ..Choices::default() };
+        // It is staged once to learn which runs to play, and again with them.
+        let (unplayed, mut runs) = (Staging::new(lesson, step, &choices, |_| None), HashMap::new());
+        for job in unplayed.iter().flat_map(Staging::all).map(|lane| &lane.job) {
+            runs.entry(job.setting()).or_insert_with(|| self.recordings.play(job));
+        }
+        let staging = Staging::new(lesson, step, &choices, |job: &Job| runs.get(&job.setting()));
+        let scene = staging.as_ref().and_then(Staging::scene);
+        let scene = scene.as_ref();
         let command = [&[format!("cuda-lessons {} --step {number}", lesson.name)], self.command_options];
-        staging.with_scene(|scene| {
-            html! {
-                article.step id=(anchor(lesson, number)) {
-                    div.opening {
-                        header {
-                            h3 { span.number { (number) } " " (step.title) }
-                            code.command { (command.concat().join(" ")) }
-                        }
-                        (text::prose(&step.before, Some(scene)))
+        html! {
+            article.step id=(anchor(lesson, number)) {
+                div.opening {
+                    header {
+                        h3 { span.number { (number) } " " (step.title) }
+                        code.command { (command.concat().join(" ")) }
                     }
-                    @if let Some(code) = text::code(staging) { (code) }
-                    @if let Some(prediction) = &step.predict { (self.prediction(prediction, scene)) }
-                    @if let Some(challenge) = &step.challenge { (goal(challenge)) }
-                    div.outcome {
-                        @if step.view != View::Text { (self.evidence(staging)) }
-                        (warnings(staging, scene))
-                        @if step.challenge.is_none() { (text::prose(&step.after, Some(scene))) }
-                        (aside("try", "Try", &step.invitation, scene))
-                    }
-                    @if let Some(challenge) = &step.challenge {
-                        @if self.instructor { (help(challenge, number > lesson.taught())) }
-                        (aside("recap", "Recap", &step.after, scene))
-                    }
-                    @if self.instructor { (aside("instructor", "Notes", &step.notes, scene)) }
+                    (text::prose(&step.before, scene))
                 }
-                "\n"
+                @if let Some(staging) = staging.as_ref().filter(|_| step.focus.is_some() || step.view == View::Code) {
+                    (text::code(&staging.listing(), step.view == View::Code))
+                }
+                @if let Some(prediction) = &step.predict { (self.prediction(prediction, scene)) }
+                @if let Some(challenge) = &step.challenge { (goal(challenge)) }
+                div.outcome {
+                    @if let Some(staging) = &staging {
+                        @if step.view != View::Text { (self.evidence(staging)) }
+                        (warnings(staging))
+                    }
+                    @if step.challenge.is_none() { (text::prose(&step.after, scene)) }
+                    (aside("try", "Try", &step.invitation, scene))
+                }
+                @if let Some(challenge) = &step.challenge {
+                    @if self.instructor { (help(challenge, step.is_exercise)) }
+                    (aside("recap", "Recap", &step.after, scene))
+                }
+                @if self.instructor { (aside("instructor", "Notes", &step.notes, scene)) }
             }
-        })
+            "\n"
+        }
     }
 
-    fn prediction(&self, prediction: &Prediction, scene: &Scene) -> Markup {
-        let answer = prediction.answer(scene).filter(|_| self.instructor);
+    fn prediction(&self, prediction: &Prediction, scene: Option<&Scene>) -> Markup {
+        let answer = scene.and_then(|scene| prediction.answer(scene)).filter(|_| self.instructor);
         html! {
             aside.predict {
                 h4 { "Predict" }
@@ -70,41 +83,36 @@ impl Handout<'_> {
 
     /// The step's view, with its times and verdict.
     fn evidence(&self, staging: &Staging) -> Markup {
-        let run = &staging.now.run;
+        let (job, lanes) = (&staging.now.job, &staging.traced()[..]);
+        let Some(run) = staging.now.run else { return html! {} };
         let view = match staging.step.view {
-            View::Timeline => timeline::lanes(staging),
-            View::Grid => {
-                Some(html! { (text::launches(run)) (timeline::lanes(staging).unwrap_or_default()) })
-            }
-            View::Compare => Some(charts::compare(staging)),
-            View::Sweep => charts::sweep(staging),
-            View::Balance => timeline::balance(staging),
-            View::Tree => timeline::tree(run),
+            View::Timeline => timeline::lanes(lanes),
+            View::Grid => Some(html! { (text::launches(run)) (timeline::lanes(lanes).unwrap_or_default()) }),
+            View::Compare => Some(charts::compare(&staging.comparison())),
+            View::Sweep => staging.sweep().map(|sweep| charts::sweep(&sweep)),
+            View::Balance => timeline::balance(lanes),
+            View::Tree => lanes.last().map(|lane| timeline::tree(lane.trace)),
             View::Picture => picture::mandelbrot(run),
-            View::Build => Some(text::build_log(staging)),
+            View::Build => Some(text::build_log(job, run)),
             View::Code | View::Text => None,
         };
         html! {
             figure.evidence {
                 figcaption {
-                    span { (staging.job.variant.name) " " (staging.job.params.describe()) }
-                    @if !is_missing(run) {
+                    span { (job.variant.name) " " (job.params.describe()) }
+                    @if !run.is_unrecorded() {
                         span.origin { (words::origin(run.origin)) " · " (self.recordings.device.short_name()) }
                     }
                 }
                 (view.unwrap_or_default())
-                (text::results(staging))
+                (text::results(&staging.results(), &words::standing(run)))
             }
         }
     }
 }
 
-fn is_missing(run: &Run) -> bool {
-    run.failure.as_ref().is_some_and(|failure| failure.cause == Cause::NotRecorded)
-}
-
-fn aside(class: &str, heading: &str, prose: &Prose, scene: &Scene) -> Markup {
-    html! { @if !prose.is_empty() { aside class=(class) { h4 { (heading) } (text::prose(prose, Some(scene))) } } }
+fn aside(class: &str, heading: &str, prose: &Prose, scene: Option<&Scene>) -> Markup {
+    html! { @if !prose.is_empty() { aside class=(class) { h4 { (heading) } (text::prose(prose, scene)) } } }
 }
 
 fn goal(challenge: &Challenge) -> Markup {
@@ -139,16 +147,10 @@ fn help(challenge: &Challenge, is_exercise: bool) -> Markup {
 }
 
 /// Reasons not to take the step's figures, or its words, at face value.
-fn warnings(staging: &Staging, scene: &Scene) -> Markup {
+fn warnings(staging: &Staging) -> Markup {
     let step = staging.step;
-    let quotes_a_run =
-        [&step.before, &step.after].iter().any(|prose| prose.text(None) != prose.text(Some(scene)));
-    let any = |test: fn(&Run) -> bool| (step.view != View::Text || quotes_a_run) && staging.runs().any(test);
-    let warnings = [
-        (any(is_missing), "The recording lacks runs that this step shows, or they are damaged."),
-        (any(|run| run.origin == Origin::Stale), words::STALE_WARNING),
-        (any(Run::is_noisy), "These timings are noisy: the card may have been shared."),
-        (!is_missing(scene.now) && step.is_contradicted_by(scene), words::UNUSUAL_WARNING),
-    ];
-    html! { @for (applies, warning) in warnings { @if applies { p.warning { (warning) } } } }
+    let quotes_a_run = step.before.pieces().chain(step.after.pieces()).any(|piece| piece.role == Role::Fact);
+    let of_figures = staging.warnings().into_iter().filter(|_| step.view != View::Text || quotes_a_run);
+    let warnings = of_figures.chain(staging.is_unusual().then_some(words::UNUSUAL_WARNING));
+    html! { @for warning in warnings { p.warning { (warning) } } }
 }

@@ -2,16 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::staging::{Lane, Staging};
-use crate::code::source::marker;
+use crate::launch::job::Job;
 use crate::lesson::prose::{Paragraph, Prose, Role};
-use crate::lesson::step::View;
 use crate::report::build;
-use crate::report::listing::{Syntax, highlighted, usual_focus};
-use crate::report::words::{self, Tone};
+use crate::report::listing::{Listing, Syntax, highlighted, shown_lines};
+use crate::report::results::ResultRow;
+use crate::report::staging;
+use crate::report::words::{self, Standing, Tone};
 use crate::run::Run;
 use crate::run::facts::Scene;
-use crate::text::quantity::{bytes, counted, percent, time};
+use crate::text::quantity::{bytes, counted, percent};
 
 pub fn prose(prose: &Prose, scene: Option<&Scene>) -> Markup {
     let words = |paragraph: &Paragraph| {
@@ -41,29 +41,32 @@ pub fn prose(prose: &Prose, scene: Option<&Scene>) -> Markup {
     }
 }
 
-/// The lines in focus, or the whole file if the step is about the code.
-pub fn code(staging: &Staging) -> Option<Markup> {
-    let (source, whole) = (&staging.job.source, staging.step.view == View::Code);
-    let named = staging.step.focus.as_ref().and_then(|name| source.region(name));
-    let (file, focus) = named.or_else(|| whole.then(|| usual_focus(source)))?;
-    let shown = |number: &usize| (whole && *file == source.main) || focus.contains(number);
-    let lines = highlighted(&file.text).into_iter().zip(file.text.lines()).enumerate();
-    let lines = lines.filter(|(number, (_, raw))| shown(number) && marker(raw).is_none());
-    Some(html! {
+fn coloured(line: &[(Syntax, &str)]) -> Markup {
+    html! {
+        @for &(syntax, text) in line {
+            @if syntax == Syntax::Plain { (text) } @else { span class=(<&str>::from(syntax)) { (text) } }
+        }
+        "\n"
+    }
+}
+
+/// The lines in focus; with the rest of their file if that is the first, and the `whole` is wanted.
+pub fn code(Listing { files, focus, .. }: &Listing, whole: bool) -> Markup {
+    let file = files[focus.file];
+    let lines = highlighted(&file.text);
+    let shown = shown_lines(file).filter(|line| (whole && focus.file == 0) || focus.lines.contains(line));
+    html! {
         figure.listing {
             figcaption { (file.name) }
             pre { code {
-                @for (number, (pieces, _)) in lines {
-                    span.line.focus[focus.contains(&number)] data-line=(number + 1) {
-                        @for (syntax, text) in pieces {
-                            @if syntax == Syntax::Plain { (text) } @else { span class=(<&str>::from(syntax)) { (text) } }
-                        }
-                        "\n"
+                @for line in shown {
+                    span.line.focus[focus.lines.contains(&line)] data-line=(line + 1) {
+                        (coloured(lines.get(line).map_or(&[], Vec::as_slice)))
                     }
                 }
             } }
         }
-    })
+    }
 }
 
 pub fn launches(run: &Run) -> Markup {
@@ -82,11 +85,10 @@ pub fn launches(run: &Run) -> Markup {
     }
 }
 
-pub fn build_log(staging: &Staging) -> Markup {
-    let run = &staging.now.run;
+pub fn build_log(job: &Job, run: &Run) -> Markup {
     html! {
         dl.details {
-            @for stage in run.build.iter().flat_map(|built| build::stages(&staging.job, built)) {
+            @for stage in run.build.iter().flat_map(|built| build::stages(job, built)) {
                 dt { (stage.name) }
                 dd { code { (stage.command) } @if let Some(size) = stage.output_bytes { " → " (bytes(size)) } }
             }
@@ -97,34 +99,26 @@ pub fn build_log(staging: &Staging) -> Markup {
     }
 }
 
-pub fn lane_name(lane: &Lane) -> Markup {
-    html! { @if let Some(role) = lane.role { span.role { (role) } " " } b { (lane.name) } }
+pub fn lane_name(role: Option<staging::Role>, name: &str) -> Markup {
+    html! { @if let Some(role) = role { span.role { (role) } " " } b { (name) } }
 }
 
 /// Each run's time, and the verdict on the step's own.
-pub fn results(staging: &Staging) -> Markup {
-    let clock = Run::shared_clock(staging.lanes().map(|lane| &lane.run), staging.step.clock);
-    let baseline = staging.pinned.as_ref().and_then(|lane| words::versus(&staging.now.run, &lane.run, clock));
-    let timing = |lane: &Lane, versus: Option<&String>| {
-        let summary = lane.run.summary(clock)?;
-        Some(html! {
-            dt { (lane_name(lane)) }
-            dd {
-                strong { (time(summary.median_us)) } " " (clock.name())
-                @if !lane.run.passed() { " " span.bad { "✗ wrong" } }
-                @if let Some(versus) = versus { ", " span.fact { (versus) } }
-                " " span.faint {
-                    "(" (words::spread(&summary))
-                    @if let Some(rate) = words::bandwidth(&lane.run, clock) { "; " (rate) } ")"
-                }
-            }
-        })
-    };
-    let pinned = staging.pinned.as_ref().and_then(|lane| timing(lane, None));
-    let standing = words::standing(&staging.now.run);
+pub fn results(rows: &[ResultRow], standing: &Standing) -> Markup {
     html! {
         dl.details.results {
-            @for row in pinned.into_iter().chain(timing(&staging.now, baseline.as_ref())) { (row) }
+            @for ResultRow { lane, timing } in rows {
+                dt { (lane_name(lane.role, &lane.name)) }
+                @match timing {
+                    Err(state) => dd.faint { (state) },
+                    Ok(timing) => dd {
+                        strong { (timing.time) } " " (timing.clock.name())
+                        @if timing.is_wrong { " " span.bad { "✗ wrong" } }
+                        @if let Some(versus) = &timing.versus { ", " span.fact { (versus) } }
+                        " " span.faint { "(" (timing.spread) @if let Some(rate) = &timing.bandwidth { "; " (rate) } ")" }
+                    },
+                }
+            }
             dt.good[standing.tone == Tone::Good].bad[standing.tone == Tone::Bad] { (standing.headline) }
             dd { (words::gist(&standing.reason)) }
         }

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::staging::{Lane, Staging};
 use super::svg::{self, key, percent};
 use super::text::lane_name;
 use crate::outcome::trace::Trace;
 use crate::report::chart;
-use crate::run::Run;
+use crate::report::staging::{Traced, whole_ns};
 use crate::run::raster::{Ink, Raster};
 use crate::text::quantity::{self, commas, counted};
 
@@ -18,13 +17,6 @@ const COLUMNS: usize = 320;
 const ROWS: usize = 66;
 const MOST_GRIDS: usize = 18;
 
-/// The runs that have a trace, and the length of the time axis that they share.
-fn traced<'a>(staging: &'a Staging) -> Option<(Vec<(&'a Lane, &'a Trace)>, f64)> {
-    let lanes: Vec<_> = staging.lanes().filter_map(|lane| Some((lane, lane.run.trace.as_deref()?))).collect();
-    let whole_ns = lanes.iter().map(|(_, trace)| trace.end_ns).max()?.max(1);
-    Some((lanes, whole_ns.into()))
-}
-
 fn class(ink: Ink) -> String {
     match ink {
         Ink::Phase(phase) => phase.to_string(),
@@ -32,23 +24,24 @@ fn class(ink: Ink) -> String {
     }
 }
 
-pub fn lanes(staging: &Staging) -> Option<Markup> {
-    let (lanes, whole_ns) = traced(staging)?;
+pub fn lanes(lanes: &[Traced]) -> Option<Markup> {
+    let whole_ns = lanes.first().map(|_| whole_ns(lanes))?;
     let drawn: Vec<_> = lanes
         .iter()
-        .map(|(lane, _)| {
-            let raster = Raster::new(&lane.run, COLUMNS, ROWS, 0.0, whole_ns);
+        .map(|lane| {
+            let raster = Raster::new(lane.run, COLUMNS, ROWS, 0.0, whole_ns);
             svg::paths(COLUMNS, ROWS, |x, y| raster.at(x, y).map(|patch| (patch.ink, patch.eighths)))
         })
         .collect();
     let looks = || drawn.iter().flat_map(|paths| paths.keys());
     let inks: BTreeSet<Ink> = looks().map(|&(ink, _)| ink).collect();
-    let dropped = lanes.iter().map(|(_, trace)| trace.dropped).fold(0, u64::saturating_add);
+    let dropped = lanes.iter().map(|lane| lane.trace.dropped).fold(0, u64::saturating_add);
     Some(html! {
-        @for ((lane, trace), paths) in lanes.iter().zip(&drawn) {
+        @for (lane, paths) in lanes.iter().zip(&drawn) {
+            @let trace = lane.trace;
             @let sms = trace.sm_numbers(lane.run.device.sms);
             @let length = quantity::time(f64::from(trace.end_ns) / 1e3);
-            @if lane.role.is_some() { p.plot { (lane_name(lane)) } }
+            @if lane.role.is_some() { p.plot { (lane_name(lane.role, lane.name)) } }
             svg.plot.lane role="img" aria-label={ "Timeline of " (lane.name) ", lasting " (length) } {
                 rect.idle width=(percent(f64::from(trace.end_ns) / whole_ns)) height="100%" {}
                 svg.cells viewBox={ "0 0 " (COLUMNS) " " (ROWS) } preserveAspectRatio="none" {
@@ -67,22 +60,22 @@ pub fn lanes(staging: &Staging) -> Option<Markup> {
                 (key(&(class(ink) + " sparse"), "paler: partly busy"))
             }
             (key("idle", "idle"))
-            @if lanes.iter().any(|(_, trace)| trace.is_binned()) { span { "binned per SM" } }
+            @if lanes.iter().any(|lane| lane.trace.is_binned()) { span { "binned per SM" } }
             @if dropped > 0 { span.caution { "log full: " (commas(dropped)) " not shown" } }
         }
     })
 }
 
-pub fn balance(staging: &Staging) -> Option<Markup> {
-    let (lanes, whole_ns) = traced(staging)?;
+pub fn balance(lanes: &[Traced]) -> Option<Markup> {
+    let whole_ns = lanes.first().map(|_| whole_ns(lanes))?;
     Some(html! {
         div.pair {
-            @for (lane, trace) in lanes {
-                @let busy = chart::busy_shares(&lane.run, trace, whole_ns);
+            @for lane in lanes {
+                @let busy = chart::busy_shares(*lane, whole_ns);
                 @let steps = busy.iter().map(|share| format!("V{:.3}h1", 1.0 - share)).collect::<String>();
-                @let ended = f64::from(trace.end_ns) / whole_ns;
+                @let ended = f64::from(lane.trace.end_ns) / whole_ns;
                 div {
-                    p { (lane_name(lane)) " idle " (quantity::percent(trace.idle(lane.run.device.sms))) }
+                    p { (lane_name(lane.role, lane.name)) " idle " (quantity::percent(lane.trace.idle(lane.run.device.sms))) }
                     svg.loads viewBox={ "0 0 " (busy.len()) " 1" } preserveAspectRatio="none" role="img"
                         aria-label={ "Time that each SM was busy in " (lane.name) } {
                         rect.idle y=(percent(1.0 - ended)) width="100%" height=(percent(ended)) {}
@@ -95,11 +88,10 @@ pub fn balance(staging: &Staging) -> Option<Markup> {
     })
 }
 
-pub fn tree(run: &Run) -> Option<Markup> {
-    let trace = run.trace.as_deref()?;
+pub fn tree(trace: &Trace) -> Markup {
     let (order, whole_ns) = (chart::depth_first(&trace.grids), f64::from(trace.end_ns.max(1)));
     let across = |ns: u32| percent(f64::from(ns) / whole_ns);
-    Some(html! {
+    html! {
         div.tree {
             @for &(number, depth) in order.iter().take(MOST_GRIDS) {
                 @let grid = &trace.grids[number];
@@ -123,5 +115,5 @@ pub fn tree(run: &Run) -> Option<Markup> {
             span { "● launched" } span { "┄ pending" } (key("working", "running"))
             @if order.len() > MOST_GRIDS { span { "the first " (MOST_GRIDS) " of " (counted(order.len() as u64, "grid")) } }
         }
-    })
+    }
 }

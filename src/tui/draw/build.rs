@@ -5,43 +5,35 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::Painter;
-use super::panel::Caption;
+use super::panel::{Caption, faint_caption};
 use super::text::{plain, put, span, wrap, wrap_plain};
+use crate::launch::job::Job;
 use crate::report::build::{logs, stages};
 use crate::report::words::Tone;
 use crate::run::{Build, Run};
 use crate::text::quantity::bytes;
+use crate::tui::theme::Theme;
 
 pub fn length(run: &Run) -> i32 {
     logs(run).iter().map(|log| log.lines().count() as i32).sum::<i32>() + 4
 }
 
-impl Painter<'_> {
-    fn recipe(self, build: &Build, width: u16) -> Vec<Line<'static>> {
-        let lines = stages(&self.app.job(), build).into_iter().flat_map(|stage| {
-            let mut spans =
-                vec![span(format!("{:<8}", stage.name), self.theme.faint()), plain(stage.command)];
-            spans.extend(
-                stage.output_bytes.map(|size| span(format!(" → {}", bytes(size)), self.theme.figure())),
-            );
-            wrap(&spans, width, 8)
-        });
-        lines.collect()
-    }
+fn recipe(job: &Job, build: &Build, theme: &Theme, width: u16) -> Vec<Line<'static>> {
+    let lines = stages(job, build).into_iter().flat_map(|stage| {
+        let mut spans = vec![span(format!("{:<8}", stage.name), theme.faint()), plain(stage.command)];
+        spans.extend(stage.output_bytes.map(|size| span(format!(" → {}", bytes(size)), theme.figure())));
+        wrap(&spans, width, 8)
+    });
+    lines.collect()
+}
 
-    pub(super) fn build(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let Some(run) = self.app.run() else { return self.nothing_yet(area, buffer) };
-        let (area, bad) = (area.inner(Margin::new(1, 0)), self.theme.tone(Tone::Bad).not_bold());
-        let mut lines = run.build.as_ref().map(|build| self.recipe(build, area.width)).unwrap_or_default();
-        for (log, style) in logs(run).into_iter().zip([bad, bad, self.theme.caution(), Style::new()]) {
-            lines.extend(wrap_plain(log, style, area.width));
-        }
-        if lines.is_empty() {
-            return self.nothing_yet(area, buffer);
-        }
-        let hidden = lines.len().saturating_sub(area.height.into());
-        put(buffer, area, &lines[(self.app.visit.scroll.max(0) as usize).min(hidden)..]);
-        self.caption(if hidden > 0 { "[ ] scroll" } else { "" })
+pub fn draw(job: &Job, run: &Run, scroll: i32, theme: &Theme, area: Rect, buffer: &mut Buffer) -> Caption {
+    let (area, bad) = (area.inner(Margin::new(1, 0)), theme.tone(Tone::Bad).not_bold());
+    let mut lines = run.build.as_ref().map(|build| recipe(job, build, theme, area.width)).unwrap_or_default();
+    for (log, style) in logs(run).into_iter().zip([bad, bad, theme.caution(), Style::new()]) {
+        lines.extend(wrap_plain(log, style, area.width));
     }
+    let hidden = lines.len().saturating_sub(area.height.into());
+    put(buffer, area, &lines[(scroll.max(0) as usize).min(hidden)..]);
+    faint_caption(if hidden > 0 { "[ ] scroll" } else { "" }, theme).filter(|_| !lines.is_empty())
 }

@@ -5,27 +5,30 @@ use std::collections::HashMap;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
-use ratatui::text::Line;
 
-use super::Painter;
-use super::panel::Caption;
-use super::text::{column, plain, put, span, wrap, write};
-use super::timeline::nanoseconds;
+use super::panel::{Caption, faint_caption};
+use super::text::{Lines, column, plain, put, span, wrap, write};
+use super::timeline::{Timeline, nanoseconds};
 use crate::launch::plan::PlannedLaunch;
 use crate::outcome::trace::{Phase, Trace};
+use crate::report::staging::{Traced, whole_ns};
 use crate::report::words;
 use crate::run::Run;
 use crate::run::raster::Ink;
 use crate::text::quantity::{counted, percent};
+use crate::tui::playhead::Playhead;
+use crate::tui::theme::Theme;
 
-impl Painter<'_> {
-    fn launch_lines(
-        self,
-        launch: &PlannedLaunch,
-        run: &Run,
-        in_full: bool,
-        width: u16,
-    ) -> Vec<Line<'static>> {
+pub struct Grid<'a> {
+    /// Its launches show even without a trace.
+    pub run: Option<&'a Run>,
+    pub lanes: &'a [Traced<'a>],
+    pub playhead: &'a Playhead,
+    pub theme: &'a Theme,
+}
+
+impl Grid<'_> {
+    fn launch_lines(&self, launch: &PlannedLaunch, run: &Run, in_full: bool, width: u16) -> Lines {
         let (theme, device) = (self.theme, &run.device);
         let needs = span(format!("   {}", words::needs(launch)), theme.faint());
         let mut lines = wrap(
@@ -48,17 +51,11 @@ impl Painter<'_> {
         lines
     }
 
-    pub(super) fn grid(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let traced = self.app.traced().pop();
-        let planned = traced.map(|(_, run, _)| run).or(self.app.run()).filter(|run| !run.launches.is_empty());
-        let Some(run) = planned else { return self.nothing_yet(area, buffer) };
-        let area = area.inner(Margin::new(1, 0));
-        let main = run
-            .launches
-            .iter()
-            .rev()
-            .max_by_key(|launch| u64::from(launch.blocks) * u64::from(launch.threads))
-            .expect("not empty");
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Caption {
+        let Self { lanes, playhead, theme, .. } = *self;
+        let (run, area) = (lanes.last().map(|lane| lane.run).or(self.run)?, area.inner(Margin::new(1, 0)));
+        let launches = run.launches.iter().rev();
+        let main = launches.max_by_key(|launch| u64::from(launch.blocks) * u64::from(launch.threads))?;
         let lines: Vec<_> = run
             .launches
             .iter()
@@ -67,25 +64,21 @@ impl Painter<'_> {
         put(buffer, area, &lines);
         let used = (lines.len() as u16 + u16::from(area.height > 9)).min(area.height);
         let map = Rect { y: area.y + used, height: area.height - used, ..area };
-        let Some((_, _, trace)) = traced else { return self.nothing_yet(map, buffer) };
+        let now @ Traced { trace, .. } = lanes.last()?;
 
-        let playhead = &self.app.visit.playhead;
         let chosen = playhead.inspecting || playhead.is_playing();
-        let ns = if chosen { playhead.time * self.app.whole_ns() } else { busiest_moment(trace) };
+        let ns = if chosen { playhead.time * whole_ns(lanes) } else { busiest_moment(trace) };
         let unit = self.map(run, trace, ns, main.facts.blocks_per_sm.clamp(1, 64) as usize, map, buffer);
         if playhead.inspecting {
-            return self.inspection(run, trace, area.width);
+            return Some(Timeline { lanes, playhead, theme }.inspection(now, area.width));
         }
-        self.caption(format!(
-            "at {}: {unit}{}",
-            nanoseconds(ns),
-            if trace.is_binned() { " (binned)" } else { "" }
-        ))
+        let binned = if trace.is_binned() { " (binned)" } else { "" };
+        faint_caption(format!("at {}: {unit}{binned}", nanoseconds(ns)), theme)
     }
 
     /// Returns how to read it.
     fn map(
-        self,
+        &self,
         run: &Run,
         trace: &Trace,
         ns: f64,
@@ -106,7 +99,7 @@ impl Painter<'_> {
         let cells = [slots + 1, 3, 2].into_iter().find(fits).unwrap_or(1);
         let across = (usize::from(area.width + 1) / cells).max(1);
         let spacing = if numbers.len().div_ceil(across) * 2 <= usize::from(area.height) + 1 { 2 } else { 1 };
-        let playhead = &self.app.visit.playhead;
+        let playhead = self.playhead;
         for (index, number) in numbers.iter().enumerate() {
             let (x, y) = (index % across * cells, index / across * spacing);
             let phases = resident.get(number).map_or(&[][..], Vec::as_slice);

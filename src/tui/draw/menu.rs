@@ -5,13 +5,13 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Widget};
+use ratatui::widgets::Widget;
 
-use super::Painter;
 use super::text::{plain, put, span, wrap, wrap_plain};
 use crate::lesson::Lesson;
-use crate::report::words::{self, Tone};
-use crate::tui::app::Connection;
+use crate::report::words::Tone;
+use crate::store::progress::Progress;
+use crate::tui::theme::Theme;
 
 const WELCOME: &str = "Predict what a GPU will do, run the real kernel, and see where and when each block ran. No CUDA knowledge is needed.";
 
@@ -21,32 +21,20 @@ fn around<'a>(lines: &'a [Line<'static>], wanted: usize, height: u16) -> &'a [Li
     &lines[first..lines.len().min(first + usize::from(height))]
 }
 
-impl Painter<'_> {
-    fn source_of_runs(self, width: u16) -> Vec<Line<'static>> {
-        let (app, theme) = (self.app, self.theme);
-        let recorded = format!("You will see recordings of real runs on: {}.", app.recordings.device.title());
-        let (tone, lead, text) = match (app.obstacle(), &app.connection) {
-            (Some(Some(_)), Connection::Live(machine)) => (
-                Tone::Neutral,
-                "No compiler.",
-                format!(
-                    "{} is here: press I to install NVIDIA's compiler for it, for this user only. Until then: {recorded}",
-                    machine.device.short_name()
-                ),
-            ),
-            (Some(Some(failure)), _) => (Tone::Neutral, "No GPU.", format!("{recorded} {failure}")),
-            (Some(None), _) => (Tone::Neutral, "Recorded.", recorded),
-            (None, Connection::Live(machine)) => {
-                (Tone::Good, "Live.", format!("Kernels run on: {}.", words::card(&machine.device)))
-            }
-            (None, _) => (Tone::Neutral, "…", "Looking for a GPU.".into()),
-        };
-        wrap(&[span(format!("{lead} "), theme.tone(tone)), span(text, theme.faint())], width, 0)
-    }
+pub struct Menu<'a> {
+    pub lessons: &'a [Lesson],
+    pub progress: &'a Progress,
+    pub chosen: usize,
+    pub step: Option<usize>,
+    /// Where runs come from: a headline and its explanation.
+    pub source: (Tone, &'static str, String),
+    pub theme: &'a Theme,
+}
 
-    fn lesson_line(self, number: usize, lesson: &Lesson, style: Style) -> Line<'static> {
+impl Menu<'_> {
+    fn lesson_line(&self, number: usize, lesson: &Lesson, style: Style) -> Line<'static> {
         let taught = &lesson.steps[..lesson.taught()];
-        let done = taught.iter().filter(|step| self.app.progress.is_done(&lesson.name, &step.title)).count();
+        let done = taught.iter().filter(|step| self.progress.is_done(&lesson.name, &step.title)).count();
         let progress = match done {
             0 => span(format!(" {:>2} min", lesson.minutes), self.theme.faint()),
             _ if done == taught.len() => span(" ✓ done", self.theme.tone(Tone::Good)),
@@ -56,11 +44,12 @@ impl Painter<'_> {
         Line::from(vec![span(format!("{pointer}{number} {:<20.20} ", lesson.title), style), progress])
     }
 
-    pub(super) fn menu(self, chosen: usize, step: Option<usize>, area: Rect, buffer: &mut Buffer) {
-        let theme = self.theme;
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer) {
+        let Self { lessons, chosen, step, source: (tone, lead, ref text), theme, .. } = *self;
         let area = area.centered(Length(area.width.min(100)), Length(area.height.min(26)));
-        let (welcome, source) =
-            (wrap_plain(WELCOME, Style::new(), area.width), self.source_of_runs(area.width));
+        let welcome = wrap_plain(WELCOME, Style::new(), area.width);
+        let source =
+            wrap(&[span(format!("{lead} "), theme.tone(tone)), span(text, theme.faint())], area.width, 0);
         let rows = [
             Length(1),
             Length(welcome.len() as u16),
@@ -73,7 +62,7 @@ impl Painter<'_> {
         put(buffer, bottom, &source);
 
         let [left, right] = Layout::horizontal([Length(32), Fill(1)]).areas(middle);
-        let (lessons, left) = (&self.app.course.lessons, left.inner(Margin::new(0, 1)));
+        let left = left.inner(Margin::new(0, 1));
         let spacing = if lessons.len() * 2 <= usize::from(left.height) + 1 { 2 } else { 1 };
         let lines = lessons.iter().enumerate().flat_map(|(index, lesson)| {
             let style = match (index == chosen, step) {
@@ -86,14 +75,13 @@ impl Painter<'_> {
         put(buffer, left, around(&lines.collect::<Vec<_>>(), chosen * spacing, left.height));
 
         let lesson = &lessons[chosen];
-        let frame = Block::bordered().border_type(BorderType::Rounded).border_style(theme.faint());
-        let inner = frame.inner(right).inner(Margin::new(1, 0));
-        frame.render(right, buffer);
+        let inner = right.inner(Margin::new(2, 1));
+        theme.frame().render(right, buffer);
         let mut lines = wrap_plain(&lesson.summary, theme.strong(), inner.width);
         lines.extend((lines.len() + lesson.steps.len() < inner.height.into()).then(Line::default));
         let first_step = lines.len();
         lines.extend(lesson.steps.iter().enumerate().map(|(index, listed)| {
-            let done = if self.app.progress.is_done(&lesson.name, &listed.title) {
+            let done = if self.progress.is_done(&lesson.name, &listed.title) {
                 span("✓", theme.tone(Tone::Good))
             } else {
                 plain(" ")

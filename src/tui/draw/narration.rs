@@ -3,79 +3,68 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::Painter;
-use super::text::{plain, span, wrap};
-use crate::lesson::prose::{Prose, Role};
-use crate::lesson::step::{Challenge, Prediction};
+use super::pane::Words;
+use super::prose;
+use super::text::{Lines, joined, plain, span, wrap};
+use crate::lesson::prose::{Piece, Prose, Role};
+use crate::lesson::step::{Challenge, Prediction, Step};
+use crate::report::staging::Staging;
 use crate::report::words::{self, Tone};
-use crate::run::facts::Scene;
 use crate::text;
-use crate::tui::app::Beat;
+use crate::tui::theme::Theme;
 
-type Block = Vec<Line<'static>>;
-
-fn joined(blocks: Vec<Block>, airy: bool) -> Block {
-    let blocks: Vec<Block> = blocks.into_iter().filter(|block| !block.is_empty()).collect();
-    if airy { blocks.join(&Line::default()) } else { blocks.concat() }
+pub struct Narration<'a> {
+    pub step: &'a Step,
+    pub staging: Option<&'a Staging<'a>>,
+    /// The step has moved on from its introduction.
+    pub explaining: bool,
+    pub presenting: bool,
+    pub answer: Option<usize>,
+    /// How many have been asked for.
+    pub hints: usize,
+    pub theme: &'a Theme,
 }
 
-impl Painter<'_> {
-    /// A block per paragraph.
-    pub(super) fn prose(self, prose: &Prose, scene: Option<&Scene>, base: Style, width: u16) -> Vec<Block> {
-        let paragraphs = prose.0.iter().map(|paragraph| {
-            let pieces = paragraph.pieces.iter().map(|piece| {
-                let text = piece.filled(scene);
-                match piece.role {
-                    Role::Plain => span(text, base),
-                    Role::Strong => span(text, base.patch(self.theme.strong())),
-                    Role::Code => span(text, self.theme.code()),
-                    Role::Fact => span(words::unbroken(&text), self.theme.figure()),
-                }
-            });
-            let bullet = paragraph.bullet.then(|| span("• ", self.theme.accent()));
-            wrap(
-                &bullet.into_iter().chain(pieces).collect::<Vec<_>>(),
-                width,
-                if paragraph.bullet { 2 } else { 0 },
-            )
-        });
-        paragraphs.collect()
+fn labelled(label: Span<'static>, text: &str, width: u16) -> Lines {
+    wrap(&[label, plain(format!(" {text}"))], width, 2)
+}
+
+impl Narration<'_> {
+    pub fn unbreakable_width(&self) -> u16 {
+        0
     }
 
-    fn labelled(self, label: Span<'static>, text: String, width: u16) -> Block {
-        wrap(&[label, plain(format!(" {text}"))], width, 2)
+    pub fn is_plain(&self) -> bool {
+        true
     }
 
-    pub(super) fn narration(self, width: u16, airy: bool) -> Block {
-        joined(
-            if self.app.beat == Beat::Explain { self.explanation(width) } else { self.introduction(width) },
-            airy,
-        )
+    fn prose(&self, prose: &Prose, base: Style, width: u16) -> Vec<Lines> {
+        prose::blocks(prose, self.staging.and_then(Staging::scene).as_ref(), base, self.theme, width)
+    }
+
+    pub fn words(&self, width: u16) -> Words {
+        if self.explaining {
+            return Words { prose: self.explanation(width), fixed: Vec::new() };
+        }
+        let question = self.step.predict.iter().flat_map(|prediction| self.question(prediction, width));
+        let fixed = question.chain(self.challenge_status(width)).collect();
+        Words { prose: self.prose(&self.step.before, Style::new(), width), fixed }
     }
 
     /// Keeps the introduction above the explanation, where there is room.
-    pub(super) fn narration_with_history(self, width: u16, height: u16) -> Block {
-        let now = self.narration(width, true);
-        let before = self
-            .app
-            .with_scene(|scene| self.prose(&self.app.step().before, scene, self.theme.faint(), width));
-        let both = joined([before, vec![now.clone()]].concat(), true);
-        match self.app.beat {
-            Beat::Explain if both.len() <= height.into() => both,
-            _ if now.len() <= height.into() => now,
-            _ => self.narration(width, false),
+    pub fn words_with_history(&self, width: u16, height: u16) -> Words {
+        let words = self.words(width);
+        let before = self.prose(&self.step.before, self.theme.faint(), width);
+        let is_wanted = self.explaining && !words.prose.starts_with(&before);
+        let both = [before, words.prose.clone()].concat();
+        if is_wanted && joined(both.clone(), true).len() <= height.into() {
+            Words { prose: both, ..words }
+        } else {
+            words
         }
     }
 
-    fn introduction(self, width: u16) -> Vec<Block> {
-        let step = self.app.step();
-        let mut blocks = self.app.with_scene(|scene| self.prose(&step.before, scene, Style::new(), width));
-        blocks.extend(step.predict.iter().map(|prediction| self.question(prediction, width)));
-        blocks.push(self.challenge_status(width));
-        blocks
-    }
-
-    fn question(self, prediction: &Prediction, width: u16) -> Block {
+    fn question(&self, prediction: &Prediction, width: u16) -> Lines {
         let mut lines = wrap(
             &[span("Predict: ", self.theme.figure()), span(&prediction.ask, self.theme.strong())],
             width,
@@ -85,82 +74,67 @@ impl Painter<'_> {
             [span(format!(" {number} "), self.theme.selected()), plain(format!(" {choice}   "))]
         });
         let in_a_row = Line::from_iter(choices.clone().flatten());
-        if in_a_row.width() <= usize::from(width) && !self.app.presenting {
+        if in_a_row.width() <= usize::from(width) && !self.presenting {
             lines.push(in_a_row);
         } else {
-            lines.extend(choices.map(Line::from_iter));
+            lines.extend(choices.flat_map(|choice| wrap(&choice, width, 4)));
         }
         lines
     }
 
-    fn explanation(self, width: u16) -> Vec<Block> {
-        let (app, step, theme) = (self.app, self.app.step(), self.theme);
-        let invitation = |scene: Option<&Scene>| {
-            let mut invitation = step.invitation.clone();
-            invitation.0.iter_mut().take(1).for_each(|first| {
-                first
-                    .pieces
-                    .insert(0, crate::lesson::prose::Piece { role: Role::Strong, text: "Try: ".into() })
-            });
-            self.prose(&invitation, scene, theme.faint(), width)
+    fn explanation(&self, width: u16) -> Vec<Lines> {
+        let Self { step, theme, .. } = *self;
+        let (before, after) =
+            (|| self.prose(&step.before, theme.faint(), width), self.prose(&step.after, Style::new(), width));
+        let mut invitation = step.invitation.clone();
+        if let Some(first) = invitation.0.first_mut() {
+            first.pieces.insert(0, Piece { role: Role::Strong, text: "Try: ".into() });
+        }
+        let invitation = self.prose(&invitation, theme.faint(), width);
+        let note = |text: &str| vec![wrap(&[span(text, theme.caution())], width, 0)];
+        let Some(staging) = self.staging else { return [after, invitation].concat() };
+        if step.challenge.is_some() {
+            return [vec![vec![span("Recap", theme.figure()).into()]], after].concat();
+        }
+        // The explanation describes one run, so it makes way when that run is not the one on screen.
+        if !staging.is_at_home() {
+            let way_back = match staging.now.job.edited {
+                true => "This is your copy of the kernel; o runs the original.",
+                false => "This is your own setting; r brings back the step's, and its explanation.",
+            };
+            return [before(), invitation, note(way_back)].concat();
+        }
+        let unexplained = staging.scene().is_some_and(|scene| {
+            (scene.now.failure.is_some() && !step.expects_no_result())
+                || scene.pinned.is_some_and(|pinned| pinned.failure.is_some())
+        });
+        if unexplained {
+            return [
+                before(),
+                note("A run below gave no result, so there is nothing to explain. r tries again."),
+            ]
+            .concat();
+        }
+        let result =
+            step.predict.as_ref().and_then(|prediction| self.prediction_result(prediction, staging, width));
+        let closing = match staging.is_unusual() {
+            true => note(words::UNUSUAL_WARNING),
+            false if self.presenting => Vec::new(),
+            false => invitation,
         };
-        let note = |text: &str| wrap(&[span(text, theme.caution())], width, 0);
-        app.with_scene(|scene| {
-            if step.challenge.is_some() {
-                let heading = vec![Line::from(span("Recap", theme.figure()))];
-                return [vec![heading], self.prose(&step.after, scene, Style::new(), width)].concat();
-            }
-            // The explanation describes one run, so it makes way when that run is not the one on screen.
-            if !app.is_at_home() {
-                let way_back = if app.job().edited {
-                    "This is your copy of the kernel; o runs the original."
-                } else {
-                    "This is your own setting; r brings back the step's, and its explanation."
-                };
-                return [
-                    self.prose(&step.before, scene, theme.faint(), width),
-                    invitation(scene),
-                    vec![note(way_back)],
-                ]
-                .concat();
-            }
-            let unexplained = scene.is_some_and(|scene| {
-                (scene.now.failure.is_some() && !step.expects_no_result())
-                    || scene.pinned.is_some_and(|pinned| pinned.failure.is_some())
-            });
-            if unexplained {
-                return [
-                    self.prose(&step.before, scene, theme.faint(), width),
-                    vec![note("A run below gave no result, so there is nothing to explain. r tries again.")],
-                ]
-                .concat();
-            }
-            let mut blocks = Vec::from_iter(
-                step.predict
-                    .iter()
-                    .zip(scene)
-                    .filter_map(|(prediction, scene)| self.prediction_result(prediction, scene, width)),
-            );
-            blocks.extend(self.prose(&step.after, scene, Style::new(), width));
-            if !app.runs.is_busy() && scene.is_some_and(|scene| step.is_contradicted_by(scene)) {
-                blocks.push(note(words::UNUSUAL_WARNING));
-            } else if !app.presenting {
-                blocks.extend(invitation(scene));
-            }
-            blocks
-        })
+        [Vec::from_iter(result), after, closing].concat()
     }
 
     /// The prediction against the run.
-    fn prediction_result(self, prediction: &Prediction, scene: &Scene, width: u16) -> Option<Block> {
-        let settled = |run: &crate::run::Run| run.has_ended() || self.app.visit.continuous;
-        let Some(right) =
-            prediction.answer(scene).filter(|_| settled(scene.now) && scene.pinned.is_none_or(settled))
-        else {
-            return Some(vec![Line::from(span("Measuring…", self.theme.faint()))]);
+    fn prediction_result(&self, prediction: &Prediction, staging: &Staging, width: u16) -> Option<Lines> {
+        let scene = staging.settled_scene();
+        let Some(right) = scene.and_then(|scene| prediction.answer(&scene)) else {
+            let why =
+                if scene.is_some() { "This run does not measure what was asked." } else { "Measuring…" };
+            return Some(vec![span(why, self.theme.faint()).into()]);
         };
         let choice = |at: usize| prediction.choices.get(at);
-        let (label, tone, text) = match self.app.visit.answer {
+        let (label, tone, text) = match self.answer {
             Some(answer) if answer == right => {
                 ("✓ You were right:", Tone::Good, format!("{}.", choice(right)?))
             }
@@ -171,39 +145,37 @@ impl Painter<'_> {
             ),
             None => ("The answer:", Tone::Good, format!("{}.", choice(right)?)),
         };
-        Some(self.labelled(span(label, self.theme.tone(tone)), text, width))
+        Some(labelled(span(label, self.theme.tone(tone)), &text, width))
     }
 
-    pub(super) fn challenge_status(self, width: u16) -> Block {
-        let Some(challenge) = &self.app.step().challenge else { return Vec::new() };
-        if self.app.is_solved() {
+    pub fn challenge_status(&self, width: u16) -> Lines {
+        let Some((challenge, staging)) = self.step.challenge.as_ref().zip(self.staging) else {
+            return Vec::new();
+        };
+        if staging.is_solved() {
             let next =
-                if self.app.in_exercise() { "Your kernel is right." } else { "Press space for the recap." };
-            return self.labelled(
-                span(" ✓ Solved ", self.theme.tone(Tone::Good).reversed()),
-                next.into(),
-                width,
-            );
+                if self.step.is_exercise { "Your kernel is right." } else { "Press space for the recap." };
+            return labelled(span(" ✓ Solved ", self.theme.tone(Tone::Good).reversed()), next, width);
         }
-        let mut lines = self.app.with_scene(|scene| wrap(&self.goals(challenge, scene), width, 2));
+        let mut lines = wrap(&self.goals(challenge, staging), width, 2);
         let solution = &challenge.solution;
-        let solution = match self.app.in_exercise() {
+        let solution = match self.step.is_exercise {
             true => format!("turn variant to {} and compare its code with yours.", solution.variant),
             false => solution.describe(),
         };
         // Pressing on past the solution comes round to the first hint.
-        if let Some(asked) = self.app.visit.hints.checked_sub(1) {
+        if let Some(asked) = self.hints.checked_sub(1) {
             let at = asked % (challenge.hints.len() + 1);
             let (label, text) = challenge
                 .hints
                 .get(at)
                 .map_or(("Solution:".into(), solution), |hint| (format!("Hint {}:", at + 1), hint.clone()));
-            lines.extend(self.labelled(span(label, self.theme.figure()), text, width));
+            lines.extend(labelled(span(label, self.theme.figure()), &text, width));
         }
         lines
     }
 
-    fn goals(self, challenge: &Challenge, scene: Option<&Scene>) -> Vec<Span<'static>> {
+    fn goals(&self, challenge: &Challenge, staging: &Staging) -> Vec<Span<'static>> {
         let mark = |met: Option<bool>, text: String| {
             let (sign, tone) = match met {
                 Some(true) => ('✓', Tone::Good),
@@ -212,6 +184,7 @@ impl Painter<'_> {
             };
             [span(format!("  {sign}\u{a0}"), self.theme.tone(tone)), plain(text.replace(' ', "\u{a0}"))]
         };
+        let scene = staging.scene();
         let mut spans = vec![span("Goal", self.theme.figure())];
         let not_run =
             scene.and_then(|scene| scene.now.failure.as_ref()).is_some_and(|failure| failure.cause.is_skip());
@@ -220,13 +193,12 @@ impl Painter<'_> {
         for goal in &challenge.goal {
             // A wrong run earns nothing, so its figures are not held against the goals.
             let scene = scene.filter(|scene| scene.now.passed());
-            let met = scene.and_then(|scene| goal.holds(scene));
+            let met = scene.and_then(|scene| goal.holds(&scene));
             let value = scene.and_then(|scene| scene.fact(&goal.fact)).filter(|_| met == Some(false));
             let now = value.map(|fact| format!(" (now {})", fact.alone.unwrap_or(fact.text)));
             spans.extend(mark(met, format!("{}{}", goal.describe(), now.unwrap_or_default())));
         }
-        let moved =
-            challenge.moved(&self.app.lesson().job(&self.app.step().run).params, &self.app.job().params);
+        let moved = challenge.moved(&staging.own.params, &staging.now.job.params);
         if !moved.is_empty() {
             spans.extend(mark(Some(false), format!("put back {}", text::list(moved))));
         }

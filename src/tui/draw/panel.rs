@@ -3,77 +3,53 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Widget};
+use ratatui::widgets::Widget;
 
-use super::Painter;
-use super::text::{self, plain, span};
+use super::text::{plain, put, span, write};
 use crate::lesson::step::View;
 use crate::run::Run;
+use crate::tui::theme::Theme;
 
-/// A view draws itself, and returns a caption for the frame's lower edge.
-pub type Caption = Line<'static>;
+/// A view draws itself and returns words for the frame's lower edge, or None if it has nothing to show.
+pub type Caption = Option<Line<'static>>;
 
-impl Painter<'_> {
-    fn tabs(self, current: View, with_others: bool, width: u16) -> Line<'static> {
-        let tab = |view: View| match view == current {
-            true if with_others => span(format!(" {view} "), self.theme.selected()),
-            true => span(format!(" {view} "), self.theme.strong()),
-            false => span(format!(" {view} "), self.theme.faint()),
-        };
-        let all = Line::from_iter(self.app.views().into_iter().map(tab));
-        if with_others && all.width() + 2 <= width.into() { all } else { Line::from(tab(current)) }
+pub fn faint_caption(text: impl Into<String>, theme: &Theme) -> Caption {
+    Some(span(text, theme.faint()).into())
+}
+
+/// Returns the room inside, if there is any.
+pub fn frame(current: View, tabs: &[View], theme: &Theme, area: Rect, buffer: &mut Buffer) -> Option<Rect> {
+    if area.height < 3 || area.width < 20 {
+        return None;
     }
+    let lit = if tabs.is_empty() { theme.strong() } else { theme.selected() };
+    let tab = |&view: &View| span(format!(" {view} "), if view == current { lit } else { theme.faint() });
+    let all = Line::from_iter(tabs.iter().map(tab));
+    let title =
+        if (1..usize::from(area.width) - 1).contains(&all.width()) { all } else { tab(&current).into() };
+    let inner = theme.frame().inner(area);
+    theme.frame().render(area, buffer);
+    put(buffer, Rect { y: area.y, height: 1, ..inner }, &[title]);
+    Some(inner)
+}
 
-    pub(super) fn panel(self, view: View, with_tabs: bool, area: Rect, buffer: &mut Buffer) {
-        if area.height < 3 || area.width < 20 {
-            return;
-        }
-        let frame = Block::bordered().border_type(BorderType::Rounded).border_style(self.theme.faint());
-        let inner = frame.inner(area);
-        frame.render(area, buffer);
-        text::put(buffer, Rect { y: area.y, height: 1, ..inner }, &[self.tabs(view, with_tabs, area.width)]);
-        let mut caption = match view {
-            View::Timeline | View::Text => self.timeline(inner, buffer),
-            View::Grid => self.grid(inner, buffer),
-            View::Code => self.code(inner, buffer),
-            View::Compare => self.compare(inner, buffer),
-            View::Sweep => self.sweep(inner, buffer),
-            View::Balance => self.balance(inner, buffer),
-            View::Tree => self.tree(inner, buffer),
-            View::Picture => self.picture(inner, buffer),
-            View::Build => self.build(inner, buffer),
-        };
-        if caption.width() > 0 {
-            caption.spans.insert(0, plain(" "));
-            caption.spans.push(plain(" "));
-            let width = inner.width.min(caption.width() as u16);
-            text::put(buffer, Rect::new(inner.right() - width, inner.bottom(), width, 1), &[caption]);
-        }
+pub fn caption(mut caption: Line<'static>, inner: Rect, buffer: &mut Buffer) {
+    if caption.width() > 0 {
+        caption.spans.insert(0, plain(" "));
+        caption.spans.push(plain(" "));
+        let width = inner.width.min(caption.width() as u16);
+        put(buffer, Rect::new(inner.right() - width, inner.bottom(), width, 1), &[caption]);
     }
+}
 
-    pub(super) fn caption(self, text: impl Into<String>) -> Caption {
-        Line::from(span(text, self.theme.faint()))
-    }
-
-    /// Says in the middle of an empty view why it is empty.
-    pub(super) fn nothing_yet(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let why = match self.app.run() {
-            Some(Run { status: Some(status), .. }) => format!("{status}…"),
-            Some(Run { failure: None, verdict: Some(verdict), .. }) if verdict.passed => {
-                "nothing was logged to show here".into()
-            }
-            Some(_) => "no blocks to show; the reason is below".into(),
-            None => "waiting…".into(),
-        };
-        let x = usize::from(area.width).saturating_sub(why.chars().count()) / 2;
-        text::write(
-            buffer,
-            area,
-            x,
-            usize::from(area.height.saturating_sub(1)) / 2,
-            &why,
-            self.theme.faint(),
-        );
-        Caption::default()
-    }
+/// Says in the middle of an empty view why it is empty.
+pub fn why_empty(run: Option<&Run>, theme: &Theme, inner: Rect, buffer: &mut Buffer) {
+    let why = match run {
+        Some(Run { status: Some(status), .. }) => format!("{status}…"),
+        Some(run) if run.passed() => "there is nothing to show in this view".into(),
+        Some(_) => "no blocks to show; the reason is below".into(),
+        None => "waiting…".into(),
+    };
+    let x = usize::from(inner.width).saturating_sub(why.chars().count()) / 2;
+    write(buffer, inner, x, usize::from(inner.height) / 2, &why, theme.faint());
 }

@@ -8,6 +8,20 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::text::printable;
 
+pub const COMFORTABLE_WIDTH: u16 = 84;
+
+pub type Lines = Vec<Line<'static>>;
+
+pub fn rows(lines: &[Line]) -> u16 {
+    lines.len().min(1000) as u16
+}
+
+/// One after another; with blank lines between them if `airy`.
+pub fn joined(mut blocks: Vec<Lines>, airy: bool) -> Lines {
+    blocks.retain(|block| !block.is_empty());
+    if airy { blocks.join(&Line::default()) } else { blocks.concat() }
+}
+
 pub fn span(text: impl Into<String>, style: Style) -> Span<'static> {
     Span::styled(text.into(), style)
 }
@@ -38,7 +52,7 @@ pub fn write(buffer: &mut Buffer, area: Rect, x: usize, y: usize, text: &str, st
 }
 
 /// Breaks at spaces, keeping styles. Lines after the first are indented by `hang`.
-pub fn wrap(spans: &[Span], width: u16, hang: usize) -> Vec<Line<'static>> {
+pub fn wrap(spans: &[Span], width: u16, hang: usize) -> Lines {
     // A word may be made of several spans, as in a figure followed by a comma.
     let mut words: Vec<Vec<Span<'static>>> = vec![Vec::new()];
     for piece in spans {
@@ -73,7 +87,7 @@ pub fn wrap(spans: &[Span], width: u16, hang: usize) -> Vec<Line<'static>> {
     lines
 }
 
-pub fn wrap_plain(text: &str, style: Style, width: u16) -> Vec<Line<'static>> {
+pub fn wrap_plain(text: &str, style: Style, width: u16) -> Lines {
     text.lines().flat_map(|line| wrap(&[span(line, style)], width, 0)).collect()
 }
 

@@ -7,14 +7,16 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::Painter;
 use super::panel::Caption;
 use super::text::{bar, column, fit, plain, span, write};
 use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::time_ticks;
+use crate::report::staging::{Role, Traced, whole_ns};
 use crate::run::Run;
 use crate::run::raster::{Ink, Lack, Patch, Raster, fold};
 use crate::text::quantity::{self, commas};
+use crate::tui::playhead::Playhead;
+use crate::tui::theme::Theme;
 
 /// A stretch of time, in nanoseconds.
 #[derive(Clone, Copy)]
@@ -24,8 +26,18 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn column(self, ns: f64, columns: u16) -> f64 {
+    pub fn column(&self, ns: f64, columns: u16) -> f64 {
         (ns - self.from) / (self.to - self.from) * f64::from(columns)
+    }
+
+    /// Marks round times along one row.
+    pub fn axis(self, theme: &Theme, area: Rect, buffer: &mut Buffer) {
+        for (ns, label) in time_ticks(self.from, self.to, area.width / 14).take(area.width.into()) {
+            let (x, label) = (self.column(ns, area.width) as usize, format!("└{label}"));
+            if x + label.chars().count() <= area.width.into() {
+                write(buffer, area, x, 0, &label, theme.faint());
+            }
+        }
     }
 }
 
@@ -36,50 +48,36 @@ pub fn nanoseconds(ns: impl Into<f64>) -> String {
     }
 }
 
-impl Painter<'_> {
-    /// Marks round times along one row.
-    pub(super) fn time_axis(self, window: Window, area: Rect, buffer: &mut Buffer) {
-        for (ns, label) in time_ticks(window.from, window.to, area.width / 14).take(area.width.into()) {
-            let (x, label) = (window.column(ns, area.width) as usize, format!("└{label}"));
-            if x + label.chars().count() <= area.width.into() {
-                write(buffer, area, x, 0, &label, self.theme.faint());
-            }
-        }
-    }
+pub struct Timeline<'a> {
+    pub lanes: &'a [Traced<'a>],
+    pub playhead: &'a Playhead,
+    pub theme: &'a Theme,
+}
 
-    pub(super) fn timeline(self, area: Rect, buffer: &mut Buffer) -> Caption {
-        let mut lanes = self.app.traced();
-        if lanes.is_empty() || area.height < 2 {
-            return self.nothing_yet(area, buffer);
-        }
-        let (playhead, whole) = (&self.app.visit.playhead, self.app.whole_ns());
+impl Timeline<'_> {
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Caption {
+        let lanes = &self.lanes[self.lanes.len().saturating_sub(usize::from(area.height - 1))..];
+        let (now, playhead, whole) = (lanes.last()?, self.playhead, whole_ns(self.lanes));
         let window = Window { from: playhead.window().0 * whole, to: playhead.window().1 * whole };
-        lanes.drain(..lanes.len().saturating_sub(usize::from(area.height - 1)));
-        let labelled = self.app.pinned_job().is_some();
+        let labelled = lanes.iter().any(|lane| matches!(lane.role, Some(Role::Pinned | Role::Now)));
         let gutter = if labelled { 11 } else { 5 };
         let plot =
             Rect { x: area.x + gutter, width: area.width - gutter - 1, height: area.height - 1, ..area };
 
         let mut inks = BTreeSet::new();
-        for (index, &(label, run, trace)) in lanes.iter().enumerate() {
+        for (index, &Traced { role, run, trace, .. }) in lanes.iter().enumerate() {
             let rows = fold(index, lanes.len(), plot.height.into());
             let mut lane = Rect { y: plot.y + rows.start as u16, height: rows.len() as u16, ..plot };
             let parted = index + 1 < lanes.len();
             lane.height -= u16::from(parted && lane.height > 2);
             let margin = Rect { x: area.x, width: gutter, ..lane };
             self.sm_labels(run, trace, margin, buffer);
-            if labelled {
-                write(
-                    buffer,
-                    margin,
-                    0,
-                    0,
-                    label,
-                    if label == "now" { self.theme.strong() } else { self.theme.faint() },
-                );
+            if let Some(role) = role.filter(|_| labelled) {
+                let style = if role == Role::Now { self.theme.strong() } else { self.theme.faint() };
+                write(buffer, margin, 0, 0, &role.to_string(), style);
             }
             inks.extend(self.lane(run, window, lane, buffer));
-            if label == "old" {
+            if role == Some(Role::Old) {
                 buffer.set_style(lane, Style::new().dim());
             }
             if !parted && playhead.inspecting {
@@ -91,42 +89,32 @@ impl Painter<'_> {
         }
         let axis = Rect { y: plot.bottom(), height: 1, ..plot };
         write(buffer, Rect { x: area.x, ..axis }, usize::from(gutter) - 3, 0, "SM", self.theme.faint());
-        self.time_axis(window, axis, buffer);
+        window.axis(self.theme, axis, buffer);
 
-        let &(_, run, trace) = lanes.last().expect("checked above");
-        if playhead.inspecting {
-            self.inspection(run, trace, area.width - 2)
+        Some(if playhead.inspecting {
+            self.inspection(now, area.width - 2)
         } else {
-            self.legend(&inks, &lanes, area.width - 2)
-        }
+            self.legend(&inks, area.width - 2)
+        })
     }
 
-    fn sm_labels(self, run: &Run, trace: &Trace, margin: Rect, buffer: &mut Buffer) {
+    fn sm_labels(&self, run: &Run, trace: &Trace, margin: Rect, buffer: &mut Buffer) {
         let (numbers, rows) = (trace.sm_numbers(run.device.sms), usize::from(margin.height));
         for row in (0..rows).filter(|&row| row + 1 == rows || (row % 4 == 0 && row + 2 < rows) || row == 0) {
             let sms = fold(row, rows, numbers.len());
-            if let Some(number) =
-                numbers.get(if row + 1 == rows && row > 0 { sms.end.saturating_sub(1) } else { sms.start })
-            {
-                write(
-                    buffer,
-                    margin,
-                    usize::from(margin.width) - 4,
-                    row,
-                    &format!("{number:>3}"),
-                    self.theme.faint(),
-                );
-            }
+            let at = if row + 1 == rows && row > 0 { sms.end.saturating_sub(1) } else { sms.start };
+            let label = numbers.get(at).map_or(String::new(), |number| format!("{number:>3}"));
+            write(buffer, margin, usize::from(margin.width) - 4, row, &label, self.theme.faint());
         }
     }
 
     /// Draws one run, and returns the inks that it used.
-    fn lane(self, run: &Run, window: Window, area: Rect, buffer: &mut Buffer) -> BTreeSet<Ink> {
+    fn lane(&self, run: &Run, window: Window, area: Rect, buffer: &mut Buffer) -> BTreeSet<Ink> {
         let raster = Raster::new(run, area.width.into(), area.height.into(), window.from, window.to);
-        let playhead = &self.app.visit.playhead;
+        let playhead = self.playhead;
         let ended = run.trace.as_ref().map_or(0.0, |trace| trace.end_ns.into());
         let until =
-            if playhead.is_playing() { (playhead.time * self.app.whole_ns()).min(ended) } else { ended };
+            if playhead.is_playing() { (playhead.time * whole_ns(self.lanes)).min(ended) } else { ended };
         let columns = (window.column(until, area.width).ceil() as usize).min(area.width.into());
         for y in 0..area.height.into() {
             let mut owed = 0;
@@ -145,7 +133,7 @@ impl Painter<'_> {
 
     /// A cell filled as far as it was busy; at its right if it `leads` into full ones.
     /// Every phase but plain work also carries its character, so that colour is never alone.
-    fn look(self, patch: Patch, leads: bool, marked: bool, owed: &mut i32) -> Option<Span<'static>> {
+    fn look(&self, patch: Patch, leads: bool, marked: bool, owed: &mut i32) -> Option<Span<'static>> {
         let ((style, mark), share) = (self.theme.ink(patch.ink), f64::from(patch.eighths) / 8.0);
         let lettered = patch.ink != Ink::Phase(Phase::Working);
         if lettered && !self.theme.has_pixels() {
@@ -167,7 +155,7 @@ impl Painter<'_> {
         })
     }
 
-    fn swatch(self, ink: Ink) -> Span<'static> {
+    fn swatch(&self, ink: Ink) -> Span<'static> {
         let (style, mark) = self.theme.ink(ink);
         match style.fg {
             Some(colour) if ink != Ink::Phase(Phase::Working) => span(mark, self.theme.marked(colour)),
@@ -175,17 +163,17 @@ impl Painter<'_> {
         }
     }
 
-    fn legend(self, inks: &BTreeSet<Ink>, lanes: &[(&str, &Run, &Trace)], width: u16) -> Caption {
+    fn legend(&self, inks: &BTreeSet<Ink>, width: u16) -> Line<'static> {
         let faint = self.theme.faint();
         let mut entries: Vec<Vec<Span>> = Vec::new();
-        let dropped: u64 = lanes.iter().map(|(_, _, trace)| trace.dropped).sum();
+        let dropped: u64 = self.lanes.iter().map(|lane| lane.trace.dropped).sum();
         entries.extend(
             (dropped > 0).then(|| {
                 vec![span(format!("log full: {} not shown", commas(dropped)), self.theme.caution())]
             }),
         );
         entries.extend(
-            lanes.iter().any(|(_, _, trace)| trace.is_binned()).then(|| vec![span("binned per SM", faint)]),
+            self.lanes.iter().any(|lane| lane.trace.is_binned()).then(|| vec![span("binned per SM", faint)]),
         );
         let at = entries.len();
         entries
@@ -209,9 +197,9 @@ impl Painter<'_> {
     }
 
     /// What was on the cursor's SM at the cursor's moment.
-    pub(super) fn inspection(self, run: &Run, trace: &Trace, width: u16) -> Caption {
-        let playhead = &self.app.visit.playhead;
-        let (numbers, ns) = (trace.sm_numbers(run.device.sms), playhead.time * self.app.whole_ns());
+    pub fn inspection(&self, Traced { run, trace, .. }: &Traced, width: u16) -> Line<'static> {
+        let playhead = self.playhead;
+        let (numbers, ns) = (trace.sm_numbers(run.device.sms), playhead.time * whole_ns(self.lanes));
         let sm = numbers.get(playhead.sm).copied().unwrap_or(0);
         let here: Vec<_> = trace
             .spans
