@@ -3,7 +3,7 @@
 mod common;
 
 use common::stage::{COURSE, Stage, flowed};
-use cuda_lessons::lesson::prose::{Role, UNMEASURED};
+use cuda_lessons::lesson::prose::{Block, UNMEASURED};
 use cuda_lessons::lesson::step::View;
 use cuda_lessons::report::staging::Staging;
 use cuda_lessons::tui::app::Beat;
@@ -111,7 +111,7 @@ fn every_defined_term_is_in_the_glossary() {
     let steps = COURSE.lessons.iter().flat_map(|lesson| &lesson.steps).filter(|step| step.view != View::Text);
     for piece in steps
         .flat_map(|step| step.before.pieces().chain(step.after.pieces()))
-        .filter(|piece| piece.role == Role::Strong)
+        .filter(|piece| piece.look.strong)
     {
         let defines = |name: &str| {
             [name, &format!("{name}s")].iter().any(|form| form.eq_ignore_ascii_case(&piece.text))
@@ -129,7 +129,12 @@ fn main_lessons_have_the_promised_shape() {
             "{}",
             lesson.name
         );
-        assert!(last.challenge.is_some() && last.after.0.len() == 3, "{}", lesson.name);
+        assert!(
+            last.challenge.is_some()
+                && matches!(&last.after.0[..], [Block::List { items, .. }] if items.len() == 3),
+            "{}",
+            lesson.name
+        );
     }
     assert!(cuda_lessons::lesson::files::embedded_recording().len() <= 8_000_000);
 }

@@ -41,6 +41,10 @@ pub fn check(sources: &Sources, options: &Options) -> Result<u8> {
     if let Some(name) = &options.lesson {
         course.lessons = vec![course.lessons.swap_remove(course.position(name)?)];
     }
+    if options.lint {
+        let faults: Vec<String> = course.lessons.iter().flat_map(crate::lesson::lint).collect();
+        anyhow::ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    }
     if options.lint || sources.lessons.is_some() {
         say(&format!("{} read without errors", counted(course.lessons.len() as u64, "lesson")))?;
     }

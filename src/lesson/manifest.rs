@@ -14,7 +14,7 @@ use crate::launch::variant::Variant;
 use crate::text;
 
 const FORMAT: u32 = 1;
-const STEPS: &str = "steps.md";
+pub const STEPS: &str = "steps.md";
 
 #[derive(Deserialize)]
 struct Versioned {

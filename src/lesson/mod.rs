@@ -2,6 +2,7 @@
 
 pub mod coverage;
 pub mod files;
+mod lint;
 mod manifest;
 mod markdown;
 pub mod prose;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use self::files::Folder;
+pub use self::lint::lint;
 use self::prose::Prose;
 use self::step::{Pick, Step};
 use crate::code::source::{File, Source};

@@ -1,51 +1,66 @@
 //! Lesson text, with gaps that the run on screen fills.
 
-use anyhow::{Context, Result};
+use pulldown_cmark::Alignment;
 
-use crate::run::facts::{self, Scene};
+use crate::run::facts::Scene;
 
 /// Stands for a figure that has not been measured yet.
 pub const UNMEASURED: &str = "…";
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Prose(pub Vec<Paragraph>);
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Paragraph {
-    pub bullet: bool,
-    pub pieces: Vec<Piece>,
-}
+pub struct Prose(pub Vec<Block>);
 
 #[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    Paragraph(Vec<Piece>),
+    Heading(Vec<Piece>),
+    /// `first` is the first item's number, in a numbered list.
+    List {
+        first: Option<u64>,
+        items: Vec<Prose>,
+    },
+    Quote(Prose),
+    /// The first row is the head, and every row has a cell for each column.
+    Table {
+        columns: Vec<Alignment>,
+        rows: Vec<Vec<Vec<Piece>>>,
+    },
+    /// Code or a diagram, whose lines and spaces are kept.
+    Verbatim {
+        text: String,
+        is_cuda: bool,
+    },
+    Rule,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Piece {
     pub role: Role,
     /// For `Role::Fact`, the fact's name.
     pub text: String,
+    pub look: Look,
+    /// In the file that it came from.
+    pub line: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
+    #[default]
     Plain,
-    /// A term where it is defined.
-    Strong,
     Code,
     Fact,
+    /// Where the link before it leads.
+    Address,
+    /// The end of a line within a paragraph.
+    Break,
 }
 
-impl Paragraph {
-    /// Adds text in which `{name}` quotes a fact.
-    pub fn push(&mut self, role: Role, mut text: &str) -> Result<()> {
-        while let Some((before, rest)) = text.split_once('{').filter(|_| role != Role::Code) {
-            let (name, after) =
-                rest.split_once('}').context("a `{` is not closed; put literal braces in backticks")?;
-            facts::check_name(name)?;
-            self.pieces.push(Piece { role, text: before.into() });
-            self.pieces.push(Piece { role: Role::Fact, text: name.into() });
-            text = after;
-        }
-        self.pieces.push(Piece { role, text: text.into() });
-        Ok(())
-    }
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Look {
+    pub strong: bool,
+    pub italic: bool,
+    pub struck: bool,
+    pub link: Option<String>,
 }
 
 impl Piece {
@@ -54,30 +69,61 @@ impl Piece {
             Role::Fact => {
                 scene.and_then(|scene| scene.fact(&self.text)).map_or(UNMEASURED.into(), |fact| fact.text)
             }
+            Role::Address => format!(" ({})", self.text),
             _ => self.text.clone(),
         }
     }
 }
 
 impl Prose {
-    pub fn plain(text: &str) -> Self {
-        Self(vec![Paragraph { bullet: false, pieces: vec![Piece { role: Role::Plain, text: text.into() }] }])
-    }
-
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.0.iter().flat_map(|paragraph| &paragraph.pieces)
+    /// Each block, followed by those within it.
+    pub fn blocks(&self) -> Vec<&Block> {
+        let mut blocks = Vec::new();
+        for block in &self.0 {
+            blocks.push(block);
+            match block {
+                Block::List { items, .. } => blocks.extend(items.iter().flat_map(Self::blocks)),
+                Block::Quote(quoted) => blocks.extend(quoted.blocks()),
+                _ => {}
+            }
+        }
+        blocks
     }
 
-    /// Without styles, a paragraph to a line.
+    /// Each paragraph, heading and cell.
+    fn passages(&self) -> impl Iterator<Item = &Vec<Piece>> {
+        self.blocks().into_iter().flat_map(|block| match block {
+            Block::Paragraph(pieces) | Block::Heading(pieces) => vec![pieces],
+            Block::Table { rows, .. } => rows.iter().flatten().collect(),
+            Block::List { .. } | Block::Quote(_) | Block::Verbatim { .. } | Block::Rule => Vec::new(),
+        })
+    }
+
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.passages().flatten()
+    }
+
+    /// Without styles or code blocks, a passage to a line.
     pub fn text(&self, scene: Option<&Scene>) -> String {
-        let lines = self
-            .0
-            .iter()
-            .map(|paragraph| paragraph.pieces.iter().map(|piece| piece.filled(scene)).collect::<String>());
-        lines.collect::<Vec<_>>().join("\n")
+        let line = |pieces: &Vec<Piece>| pieces.iter().map(|piece| piece.filled(scene)).collect::<String>();
+        self.passages().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    /// With a bold label before its first words.
+    #[must_use]
+    pub fn labelled(&self, label: &str) -> Self {
+        let look = Look { strong: true, ..Look::default() };
+        let (label, mut blocks) =
+            (Piece { text: format!("{label} "), look, ..Piece::default() }, self.0.clone());
+        match blocks.first_mut() {
+            Some(Block::Paragraph(pieces)) => pieces.insert(0, label),
+            Some(_) => blocks.insert(0, Block::Paragraph(vec![label])),
+            None => {}
+        }
+        Self(blocks)
     }
 }

@@ -8,7 +8,7 @@ use strum::{Display, EnumIter, EnumString};
 
 use super::Lesson;
 use super::manifest::parse_toml;
-use super::markdown::Chapter;
+use super::markdown::{Chapter, Origin};
 use super::prose::Prose;
 use crate::knob::Knob;
 use crate::knob::params::Params;
@@ -66,7 +66,7 @@ pub struct Prediction {
     pub ask: String,
     pub choices: Vec<String>,
     /// The right choice is the one after as many `bounds` as this fact reaches.
-    by: String,
+    pub(super) by: String,
     bounds: Vec<f64>,
 }
 
@@ -120,14 +120,17 @@ pub struct Step {
     /// For the instructor.
     #[serde(skip)]
     pub notes: Prose,
+    #[serde(skip)]
+    pub(super) origin: Origin,
 }
 
 impl Step {
     pub(super) fn new(file: &str, chapter: Chapter, lesson: &Lesson) -> Result<Self> {
-        let Chapter { title, line, toml, toml_line, before, after, invitation, notes } = chapter;
+        let Chapter { title, origin, before, after, invitation, notes } = chapter;
+        let (toml_line, toml) = origin.toml.clone().unwrap_or((origin.line, String::new()));
         let mut step =
-            Self { title, before, after, invitation, notes, ..parse_toml(file, toml_line, &toml)? };
-        step.check(lesson).with_context(|| format!("{file}:{line}"))?;
+            Self { title, origin, before, after, invitation, notes, ..parse_toml(file, toml_line, &toml)? };
+        step.check(lesson).with_context(|| format!("{file}:{}", step.origin.line))?;
         match &step.run {
             Some(run) => step.is_exercise = lesson.entry_of(run).is_exercise(),
             None => step.view = View::Text,

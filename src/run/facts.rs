@@ -34,6 +34,18 @@ impl Fact {
     }
 }
 
+/// What a step must have for a fact ever to be measured.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Baseline,
+    Comparison,
+    Knob(Knob),
+    GpuClock,
+    /// An input whose bytes give a bandwidth.
+    Stream,
+    DeviceRuntime,
+}
+
 type Measure = fn(&Scene) -> Option<Fact>;
 
 impl Scene<'_> {
@@ -117,7 +129,7 @@ impl Scene<'_> {
         if let Some(name) = name.strip_prefix("pinned.") {
             return Scene { now: self.pinned?, pinned: Some(self.now), ..*self }.fact(name);
         }
-        if let Some((_, measure)) = FACTS.iter().find(|(known, _)| *known == name) {
+        if let Some((.., measure)) = FACTS.iter().find(|(known, ..)| *known == name) {
             return measure(self);
         }
         let knob = Knob::named(name).ok()?;
@@ -132,9 +144,16 @@ pub fn steal_path(arch: u32) -> &'static str {
 }
 
 pub fn check_name(name: &str) -> Result<()> {
-    let names = || FACTS.iter().map(|(name, _)| name.to_string()).chain(Knob::iter().map(String::from));
+    let names = || FACTS.iter().map(|(name, ..)| name.to_string()).chain(Knob::iter().map(String::from));
     let bare = name.strip_prefix("pinned.").unwrap_or(name);
     if names().any(|known| known == bare) { Ok(()) } else { Err(text::unknown("fact", name, names())) }
+}
+
+pub fn needs(name: &str) -> Vec<Need> {
+    match FACTS.iter().find(|(known, ..)| *known == name) {
+        Some((_, needs, _)) => needs.to_vec(),
+        None => Knob::named(name).into_iter().map(Need::Knob).collect(),
+    }
 }
 
 fn shown(number: f64, show: fn(f64) -> String) -> Option<Fact> {
@@ -158,46 +177,46 @@ fn bytes(count: u64) -> Option<Fact> {
 }
 
 #[rustfmt::skip]
-const FACTS: &[(&str, Measure)] = &[
-    ("time", |s| time(s.median(s.clock())?)),
-    ("gpu_time", |s| time(s.median(Clock::Gpu)?)),
-    ("wall_time", |s| time(s.median(Clock::Wall)?)),
-    ("gbps", |s| shown(s.now.gbps(s.clock())?, |gbps| format!("{} GB/s", quantity::rounded(gbps)))),
-    ("peak", |s| percent(s.now.peak_share(s.clock())?)),
-    ("versus", |s| s.versus()),
-    ("gpu_saved", |s| s.saved(Clock::Gpu)),
-    ("wall_saved", |s| s.saved(Clock::Wall)),
-    ("fastest", |s| s.fastest()),
-    ("range", |s| s.range()),
-    ("time_per_item", |s| time(s.median(s.clock())? / plan::items(s.now.workload, &s.now.setting.params).max(1) as f64)),
-    ("time_per_round", |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
-    ("valid", |s| s.now.has_ended().then(|| count(u8::from(s.now.passed())))?),
-    ("expected", |s| count(s.now.verdict.as_ref()?.expected.0)),
-    ("got", |s| count(s.now.verdict.as_ref()?.got.0)),
-    ("kept", |s| { let verdict = s.now.verdict.as_ref()?; percent(100.0 * verdict.got.0 / verdict.expected.0) }),
-    ("answers", |s| shown(s.now.distinct_answers()? as f64, |n| if n > 1.0 { format!("{n} different answers") } else { "one answer".into() })),
-    ("samples", |s| count(Some(s.now.samples.wall_us.len() as f64).filter(|&n| n > 0.0)?)),
-    ("sms", |s| count(Some(s.now.device.sms).filter(|&sms| sms > 0)?)),
-    ("blocks", |s| count(s.launch()?.blocks)),
-    ("all_threads", |s| count(s.all_threads()?)),
-    ("all_warps", |s| count((s.all_threads()? / 32.0).ceil())),
-    ("per_sm", |s| count(s.launch()?.facts.blocks_per_sm)),
-    ("capacity", |s| count(s.launch()?.capacity(&s.now.device) as f64)),
-    ("occupancy", |s| percent(s.launch()?.occupancy(&s.now.device))),
-    ("launches", |s| s.launch().and(count(s.now.launches.iter().map(|launch| f64::from(launch.times)).sum::<f64>()))),
-    ("sms_used", |s| count(s.trace()?.loads.len() as f64)),
-    ("idle", |s| percent(s.trace()?.idle(s.now.device.sms))),
-    ("gap", |s| time(f64::from(s.trace()?.gap_ns) / 1e3)),
-    ("waiting", |s| percent(s.trace()?.share(Phase::Waiting))),
-    ("in_atomics", |s| percent(s.trace()?.share(Phase::Atomic))),
-    ("in_prologue", |s| percent(s.trace()?.share(Phase::Prologue))),
-    ("thefts", |s| count(s.trace()?.thefts() as f64)),
-    ("longest_row", |s| count(s.figure(Figure::LongestRow)?)),
-    ("children", |s| count(s.figure(Figure::Children)?)),
-    ("filled", |s| percent(s.figure(Figure::FilledPercent)?)),
-    ("misfilled", |s| count(s.figure(Figure::Misfilled)?)),
-    ("object_size", |s| bytes(s.now.build.as_ref()?.object_bytes)),
-    ("runtime_size", |s| bytes(s.now.build.as_ref()?.runtime_bytes)),
-    ("cubin_size", |s| bytes(s.now.build.as_ref()?.cubin_bytes)),
-    ("steal_path", |s| shown(s.now.build.as_ref()?.arch.into(), |arch| steal_path(arch as u32).into())),
+const FACTS: &[(&str, &[Need], Measure)] = &[
+    ("time", &[], |s| time(s.median(s.clock())?)),
+    ("gpu_time", &[Need::GpuClock], |s| time(s.median(Clock::Gpu)?)),
+    ("wall_time", &[], |s| time(s.median(Clock::Wall)?)),
+    ("gbps", &[Need::Stream], |s| shown(s.now.gbps(s.clock())?, |gbps| format!("{} GB/s", quantity::rounded(gbps)))),
+    ("peak", &[Need::Stream], |s| percent(s.now.peak_share(s.clock())?)),
+    ("versus", &[Need::Baseline], |s| s.versus()),
+    ("gpu_saved", &[Need::Baseline, Need::GpuClock], |s| s.saved(Clock::Gpu)),
+    ("wall_saved", &[Need::Baseline], |s| s.saved(Clock::Wall)),
+    ("fastest", &[Need::Comparison], |s| s.fastest()),
+    ("range", &[Need::Comparison], |s| s.range()),
+    ("time_per_item", &[], |s| time(s.median(s.clock())? / plan::items(s.now.workload, &s.now.setting.params).max(1) as f64)),
+    ("time_per_round", &[Need::Knob(Knob::Rounds)], |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
+    ("valid", &[], |s| s.now.has_ended().then(|| count(u8::from(s.now.passed())))?),
+    ("expected", &[], |s| count(s.now.verdict.as_ref()?.expected.0)),
+    ("got", &[], |s| count(s.now.verdict.as_ref()?.got.0)),
+    ("kept", &[], |s| { let verdict = s.now.verdict.as_ref()?; percent(100.0 * verdict.got.0 / verdict.expected.0) }),
+    ("answers", &[], |s| shown(s.now.distinct_answers()? as f64, |n| if n > 1.0 { format!("{n} different answers") } else { "one answer".into() })),
+    ("samples", &[], |s| count(Some(s.now.samples.wall_us.len() as f64).filter(|&n| n > 0.0)?)),
+    ("sms", &[], |s| count(Some(s.now.device.sms).filter(|&sms| sms > 0)?)),
+    ("blocks", &[], |s| count(s.launch()?.blocks)),
+    ("all_threads", &[], |s| count(s.all_threads()?)),
+    ("all_warps", &[], |s| count((s.all_threads()? / 32.0).ceil())),
+    ("per_sm", &[], |s| count(s.launch()?.facts.blocks_per_sm)),
+    ("capacity", &[], |s| count(s.launch()?.capacity(&s.now.device) as f64)),
+    ("occupancy", &[], |s| percent(s.launch()?.occupancy(&s.now.device))),
+    ("launches", &[], |s| s.launch().and(count(s.now.launches.iter().map(|launch| f64::from(launch.times)).sum::<f64>()))),
+    ("sms_used", &[], |s| count(s.trace()?.loads.len() as f64)),
+    ("idle", &[], |s| percent(s.trace()?.idle(s.now.device.sms))),
+    ("gap", &[], |s| time(f64::from(s.trace()?.gap_ns) / 1e3)),
+    ("waiting", &[], |s| percent(s.trace()?.share(Phase::Waiting))),
+    ("in_atomics", &[], |s| percent(s.trace()?.share(Phase::Atomic))),
+    ("in_prologue", &[], |s| percent(s.trace()?.share(Phase::Prologue))),
+    ("thefts", &[], |s| count(s.trace()?.thefts() as f64)),
+    ("longest_row", &[Need::Knob(Knob::Rows)], |s| count(s.figure(Figure::LongestRow)?)),
+    ("children", &[Need::DeviceRuntime], |s| count(s.figure(Figure::Children)?)),
+    ("filled", &[Need::Knob(Knob::Size)], |s| percent(s.figure(Figure::FilledPercent)?)),
+    ("misfilled", &[Need::Knob(Knob::Size)], |s| count(s.figure(Figure::Misfilled)?)),
+    ("object_size", &[], |s| bytes(s.now.build.as_ref()?.object_bytes)),
+    ("runtime_size", &[Need::DeviceRuntime], |s| bytes(s.now.build.as_ref()?.runtime_bytes)),
+    ("cubin_size", &[], |s| bytes(s.now.build.as_ref()?.cubin_bytes)),
+    ("steal_path", &[], |s| shown(s.now.build.as_ref()?.arch.into(), |arch| steal_path(arch as u32).into())),
 ];

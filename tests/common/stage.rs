@@ -41,6 +41,16 @@ impl Stage {
         stage
     }
 
+    /// On recordings, at the start of a lesson that was added to the course.
+    pub fn in_last_lesson(course: Course) -> Self {
+        let last = course.lessons.len() - 1;
+        let app = App::new(course.into(), RECORDINGS.clone(), Connection::Recorded(None));
+        let mut stage = Self { app, effects: Vec::new() };
+        stage.app.go_to(last, 0);
+        stage.settle();
+        stage
+    }
+
     pub fn settle(&mut self) {
         while let effects = self.app.settle()
             && !effects.is_empty()

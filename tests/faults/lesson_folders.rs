@@ -86,7 +86,7 @@ fn mistakes_give_file_and_line() {
         ("focus = \"sum\"", "focus = \"sun\"", "steps.md:1", "// [sun]"),
         ("{time}", "{tiem}", "steps.md:9", "gpu_time"),
         ("## After", "## Afterwards", "steps.md:15", "After, Try, Notes"),
-        ("Voilà.", "![picture](p.png)", "steps.md:17", "nothing else"),
+        ("Voilà.", "![picture](p.png)", "steps.md:17", "an image"),
         ("# Première étape", "#", "steps.md:1", "needs a title"),
     ] {
         mistaken(right, wrong).run(LINT).expect(2, &[&format!("{place}:"), hint]);

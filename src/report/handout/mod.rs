@@ -3,6 +3,7 @@
 mod charts;
 mod picture;
 mod plan;
+mod prose;
 mod step;
 mod svg;
 mod text;
@@ -128,7 +129,7 @@ impl Handout<'_> {
                 h2 { "Glossary" }
                 dl.columns {
                     @for term in &self.course.glossary {
-                        div { dt { (term.name) } dd { (text::prose(&term.meaning, None)) } }
+                        div { dt { (term.name) } dd { (prose::prose(&term.meaning, None)) } }
                     }
                 }
             }

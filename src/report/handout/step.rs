@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 
+use super::prose::prose;
 use super::{Handout, anchor, charts, picture, text, timeline};
 use crate::launch::job::Job;
 use crate::lesson::Lesson;
@@ -34,7 +35,7 @@ impl Handout<'_> {
                         h3 { span.number { (number) } " " (step.title) }
                         code.command { (command.concat().join(" ")) }
                     }
-                    (text::prose(&step.before, scene))
+                    (prose(&step.before, scene))
                 }
                 @if let Some(staging) = staging.as_ref().filter(|_| step.focus.is_some() || step.view == View::Code) {
                     (text::code(&staging.listing(), step.view == View::Code))
@@ -46,7 +47,7 @@ impl Handout<'_> {
                         @if step.view != View::Text { (self.evidence(staging)) }
                         (warnings(staging))
                     }
-                    @if step.challenge.is_none() { (text::prose(&step.after, scene)) }
+                    @if step.challenge.is_none() { (prose(&step.after, scene)) }
                     (aside("try", "Try", &step.invitation, scene))
                 }
                 @if let Some(challenge) = &step.challenge {
@@ -111,8 +112,8 @@ impl Handout<'_> {
     }
 }
 
-fn aside(class: &str, heading: &str, prose: &Prose, scene: Option<&Scene>) -> Markup {
-    html! { @if !prose.is_empty() { aside class=(class) { h4 { (heading) } (text::prose(prose, scene)) } } }
+fn aside(class: &str, heading: &str, text: &Prose, scene: Option<&Scene>) -> Markup {
+    html! { @if !text.is_empty() { aside class=(class) { h4 { (heading) } (prose(text, scene)) } } }
 }
 
 fn goal(challenge: &Challenge) -> Markup {

@@ -1,47 +1,17 @@
-//! Prose, code, and the views that are only words.
+//! Code, and the views that are only words.
 
 use maud::{Markup, html};
 
 use crate::launch::job::Job;
-use crate::lesson::prose::{Paragraph, Prose, Role};
 use crate::report::build;
 use crate::report::listing::{Listing, Syntax, highlighted, shown_lines};
 use crate::report::results::ResultRow;
-use crate::report::staging;
+use crate::report::staging::Role;
 use crate::report::words::{self, Standing, Tone};
 use crate::run::Run;
-use crate::run::facts::Scene;
 use crate::text::quantity::{bytes, counted, percent};
 
-pub fn prose(prose: &Prose, scene: Option<&Scene>) -> Markup {
-    let words = |paragraph: &Paragraph| {
-        html! {
-            @for piece in &paragraph.pieces {
-                @let text = piece.filled(scene);
-                @match piece.role {
-                    Role::Plain => (text),
-                    Role::Strong => strong { (text) },
-                    Role::Code => code { (text) },
-                    Role::Fact if scene.and_then(|scene| scene.fact(&piece.text)).is_none() => {
-                        span.unfilled { "[not recorded]" }
-                    }
-                    Role::Fact => span.fact { (words::unbroken(&text)) },
-                }
-            }
-        }
-    };
-    html! {
-        @for group in prose.0.chunk_by(|a, b| a.bullet && b.bullet) {
-            @if group[0].bullet {
-                ul { @for item in group { li { (words(item)) } } }
-            } @else {
-                p { (words(&group[0])) }
-            }
-        }
-    }
-}
-
-fn coloured(line: &[(Syntax, &str)]) -> Markup {
+pub fn coloured(line: &[(Syntax, &str)]) -> Markup {
     html! {
         @for &(syntax, text) in line {
             @if syntax == Syntax::Plain { (text) } @else { span class=(<&str>::from(syntax)) { (text) } }
@@ -99,7 +69,7 @@ pub fn build_log(job: &Job, run: &Run) -> Markup {
     }
 }
 
-pub fn lane_name(role: Option<staging::Role>, name: &str) -> Markup {
+pub fn lane_name(role: Option<Role>, name: &str) -> Markup {
     html! { @if let Some(role) = role { span.role { (role) } " " } b { (name) } }
 }
 

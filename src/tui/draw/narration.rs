@@ -4,9 +4,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::pane::Words;
-use super::prose;
+use super::prose::{Typesetter, unbreakable_width};
 use super::text::{Lines, joined, plain, span, wrap};
-use crate::lesson::prose::{Piece, Prose, Role};
+use crate::lesson::prose::{Block, Prose};
 use crate::lesson::step::{Challenge, Prediction, Step};
 use crate::report::staging::Staging;
 use crate::report::words::{self, Tone};
@@ -30,16 +30,24 @@ fn labelled(label: Span<'static>, text: &str, width: u16) -> Lines {
 }
 
 impl Narration<'_> {
-    pub fn unbreakable_width(&self) -> u16 {
-        0
+    fn shown(&self) -> [&Prose; 3] {
+        [&self.step.before, &self.step.after, &self.step.invitation]
     }
 
+    /// The same through the whole step, so that the layout holds still.
+    pub fn unbreakable_width(&self) -> u16 {
+        self.shown().map(unbreakable_width).into_iter().max().unwrap_or(0).min(1000) as u16
+    }
+
+    /// Paragraphs and lists read well enough without blank lines between them.
     pub fn is_plain(&self) -> bool {
-        true
+        let mut blocks = self.shown().into_iter().flat_map(Prose::blocks);
+        blocks.all(|block| matches!(block, Block::Paragraph(_) | Block::List { .. }))
     }
 
     fn prose(&self, prose: &Prose, base: Style, width: u16) -> Vec<Lines> {
-        prose::blocks(prose, self.staging.and_then(Staging::scene).as_ref(), base, self.theme, width)
+        let scene = self.staging.and_then(Staging::scene);
+        Typesetter { scene: scene.as_ref(), base, theme: self.theme }.blocks(prose, width)
     }
 
     pub fn words(&self, width: u16) -> Words {
@@ -86,11 +94,7 @@ impl Narration<'_> {
         let Self { step, theme, .. } = *self;
         let (before, after) =
             (|| self.prose(&step.before, theme.faint(), width), self.prose(&step.after, Style::new(), width));
-        let mut invitation = step.invitation.clone();
-        if let Some(first) = invitation.0.first_mut() {
-            first.pieces.insert(0, Piece { role: Role::Strong, text: "Try: ".into() });
-        }
-        let invitation = self.prose(&invitation, theme.faint(), width);
+        let invitation = self.prose(&step.invitation.labelled("Try:"), theme.faint(), width);
         let note = |text: &str| vec![wrap(&[span(text, theme.caution())], width, 0)];
         let Some(staging) = self.staging else { return [after, invitation].concat() };
         if step.challenge.is_some() {

@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Padding, Widget};
 
-use super::prose;
+use super::prose::Typesetter;
 use super::text::{COMFORTABLE_WIDTH, plain, put, span, wrap_plain};
 use crate::lesson::Term;
 use crate::lesson::step::Step;
@@ -51,8 +51,9 @@ pub fn glossary(terms: &[Term], step: &Step, first: usize, theme: &Theme, area: 
     let inner = dialog("Glossary: this step's terms first", area.height, theme, area, buffer);
     let lines = terms.iter().skip(first).take(inner.height.into()).flat_map(|term| {
         let style = if is_used(term) { theme.figure() } else { theme.strong() };
-        let meaning =
-            prose::blocks(&term.meaning, None, Style::new(), theme, inner.width - TERM_WIDTH as u16).concat();
+        let meaning = Typesetter { scene: None, base: Style::new(), theme }
+            .blocks(&term.meaning, inner.width - TERM_WIDTH as u16)
+            .concat();
         meaning.into_iter().enumerate().map(move |(row, mut line)| {
             line.spans
                 .insert(0, span(format!("{:<TERM_WIDTH$}", if row == 0 { &term.name } else { "" }), style));

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::text::printable;
 
@@ -51,16 +51,30 @@ pub fn write(buffer: &mut Buffer, area: Rect, x: usize, y: usize, text: &str, st
     }
 }
 
+/// Into parts of at most `width` columns, or of one character where that is wider.
+pub fn cut(text: &str, width: usize) -> Vec<&str> {
+    let (mut parts, mut start, mut used) = (Vec::new(), 0, 0);
+    for (at, character) in text.char_indices() {
+        let own = character.width().unwrap_or(0);
+        if used + own > width && own > 0 && at > start {
+            parts.push(&text[start..at]);
+            (start, used) = (at, 0);
+        }
+        used += own;
+    }
+    parts.push(&text[start..]);
+    parts
+}
+
 /// Breaks at spaces, keeping styles. Lines after the first are indented by `hang`.
 pub fn wrap(spans: &[Span], width: u16, hang: usize) -> Lines {
     // A word may be made of several spans, as in a figure followed by a comma.
     let mut words: Vec<Vec<Span<'static>>> = vec![Vec::new()];
     for piece in spans {
         for part in printable(&piece.content).replace('\n', " ").split_inclusive(' ') {
-            let chars: Vec<char> = part.chars().collect();
-            for chunk in chars.chunks(usize::from(width).saturating_sub(hang).max(1)) {
-                words.last_mut().expect("never empty").push(span(String::from_iter(chunk), piece.style));
-                if chunk.ends_with(&[' ']) || chunk.len() < chars.len() {
+            for chunk in cut(part, usize::from(width).saturating_sub(hang)) {
+                words.last_mut().expect("never empty").push(span(chunk, piece.style));
+                if chunk.ends_with(' ') || chunk.len() < part.len() {
                     words.push(Vec::new());
                 }
             }
