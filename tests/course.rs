@@ -25,6 +25,7 @@ fn assert_whole(name: &str, stage: &Stage) {
             .any(|line| line.chars().count() > 77 && line.trim_end_matches(['│', '╯']).ends_with('…')),
         "{name} is cut off\n{screen}"
     );
+    assert!(!screen.contains("more line") && !screen.contains("not comparable"), "{name}\n{screen}");
     let prose = match app.beat {
         Beat::Intro => &step.before,
         Beat::Explain => &step.after,
@@ -109,14 +110,13 @@ fn challenges_start_unsolved_and_their_solutions_solve_them() {
 #[test]
 fn every_defined_term_is_in_the_glossary() {
     let steps = COURSE.lessons.iter().flat_map(|lesson| &lesson.steps).filter(|step| step.view != View::Text);
-    for piece in steps
-        .flat_map(|step| step.before.pieces().chain(step.after.pieces()))
-        .filter(|piece| piece.look.strong)
-    {
-        let defines = |name: &str| {
-            [name, &format!("{name}s")].iter().any(|form| form.eq_ignore_ascii_case(&piece.text))
-        };
-        assert!(COURSE.glossary.iter().any(|term| defines(&term.name)), "{}", piece.text);
+    let pieces: Vec<_> = steps.flat_map(|step| step.before.pieces().chain(step.after.pieces())).collect();
+    // A term may run over the end of a line.
+    for bold in pieces.split(|piece| !piece.look.strong).filter(|bold| !bold.is_empty()) {
+        let bold: String = bold.iter().map(|piece| &*piece.text).collect();
+        let defines =
+            |name: &str| [name, &format!("{name}s")].iter().any(|form| form.eq_ignore_ascii_case(&bold));
+        assert!(COURSE.glossary.iter().any(|term| defines(&term.name)), "{bold}");
     }
 }
 

@@ -14,7 +14,6 @@ use cuda_lessons::runner::recordings::{Recorder, Recordings};
 use maud::html;
 use tempfile::{TempDir, tempdir};
 
-const LACKING: &str = "The recording lacks";
 const HOSTILE: &str = "x\"><script>alert(1)</script>\u{1b}[2J\u{9b}";
 
 static COURSE: LazyLock<Course> = LazyLock::new(|| Course::load(None).unwrap());
@@ -95,7 +94,11 @@ fn every_step_and_term_is_there_with_its_facts_filled() {
     for (step, article) in steps(&ATTENDEE) {
         let whole = [&step.before, &step.after, &step.invitation].iter().all(|prose| holds(article, prose));
         assert!(whole && article.contains(&escaped(&step.title)), "{}", step.title);
-        assert!(!article.contains("[not recorded]") && !article.contains(LACKING), "{}", step.title);
+        assert!(
+            !article.contains("not recorded") && !article.contains("The recording lacks"),
+            "{}",
+            step.title
+        );
         assert!(!article.contains("NaN"), "{}", step.title);
         assert!(step.focus.is_none() || article.contains("line focus"), "{}", step.title);
     }
@@ -150,7 +153,7 @@ fn hostile_text_stays_text_and_doubtful_runs_are_marked() {
     let (stale, own) = (article(&page, "blocks", 1), article(&page, "own", 1));
     assert!(stale.contains(shown) && stale.contains("The code has changed"), "{stale}");
     assert_eq!(own.matches(shown).count(), 9, "{own}");
-    assert!(own.contains("[not recorded]") && own.contains(LACKING), "{own}");
+    assert!(own.contains("[not recorded]") && own.contains("no recording of this setting"), "{own}");
     assert!(own.contains("cuda-lessons own --step 1 --lessons . --recording own.zip"));
 
     let taught: u32 = COURSE.lessons.iter().map(|lesson| lesson.minutes).sum();

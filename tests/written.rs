@@ -77,6 +77,7 @@ fn space_shows_every_line_of_every_step_and_the_choices_stay_in_view() {
             "end of the text",
             "An exercise between",
             "The last word",
+            "│ Time",
             "That is all",
         ] {
             assert!(seen.contains(words), "{words} at {size:?}");

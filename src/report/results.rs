@@ -111,7 +111,11 @@ impl Staging<'_> {
     pub fn warnings(&self) -> Vec<&'static str> {
         let any = |test: fn(&Run) -> bool| self.all().filter_map(|lane| lane.run).any(test);
         let warnings = [
-            (any(Run::is_unrecorded), words::MISSING_WARNING),
+            // The present run's verdict says so for itself.
+            (
+                any(Run::is_unrecorded) && !self.now.run.is_some_and(Run::is_unrecorded),
+                words::MISSING_WARNING,
+            ),
             (any(|run| run.origin == Origin::Stale), words::STALE_WARNING),
             (self.lanes().filter_map(|lane| lane.run).any(Run::is_noisy), words::NOISE_WARNING),
         ];

@@ -1,5 +1,6 @@
 //! The sentences that the screen, the handout and the printed report share.
 
+use super::staging::Traced;
 use crate::launch::device::Device;
 use crate::launch::job::Job;
 use crate::launch::plan::PlannedLaunch;
@@ -91,6 +92,15 @@ pub fn needs(launch: &PlannedLaunch) -> String {
         size => format!("{} B", commas(size)),
     };
     format!("{} registers, {shared} shared", launch.facts.registers)
+}
+
+/// What a timeline of these leaves out.
+pub fn trace_notes(lanes: &[Traced]) -> impl Iterator<Item = (String, Option<Tone>)> {
+    let dropped = lanes.iter().map(|lane| lane.trace.dropped).fold(0, u64::saturating_add);
+    let full =
+        (dropped > 0).then(|| (format!("log full: {} not shown", commas(dropped)), Some(Tone::Neutral)));
+    full.into_iter()
+        .chain(lanes.iter().any(|lane| lane.trace.is_binned()).then(|| ("binned per SM".into(), None)))
 }
 
 /// Keeps a figure on one line with its unit.

@@ -190,7 +190,7 @@ const FACTS: &[(&str, &[Need], Measure)] = &[
     ("range", &[Need::Comparison], |s| s.range()),
     ("time_per_item", &[], |s| time(s.median(s.clock())? / plan::items(s.now.workload, &s.now.setting.params).max(1) as f64)),
     ("time_per_round", &[Need::Knob(Knob::Rounds)], |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
-    ("valid", &[], |s| s.now.has_ended().then(|| count(u8::from(s.now.passed())))?),
+    ("valid", &[], |s| (s.now.has_ended() && !s.now.is_unrecorded()).then(|| count(u8::from(s.now.passed())))?),
     ("expected", &[], |s| count(s.now.verdict.as_ref()?.expected.0)),
     ("got", &[], |s| count(s.now.verdict.as_ref()?.got.0)),
     ("kept", &[], |s| { let verdict = s.now.verdict.as_ref()?; percent(100.0 * verdict.got.0 / verdict.expected.0) }),

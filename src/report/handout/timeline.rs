@@ -7,10 +7,10 @@ use maud::{Markup, html};
 use super::svg::{self, key, percent};
 use super::text::lane_name;
 use crate::outcome::trace::Trace;
-use crate::report::chart;
 use crate::report::staging::{Traced, whole_ns};
+use crate::report::{chart, words};
 use crate::run::raster::{Ink, Raster};
-use crate::text::quantity::{self, commas, counted};
+use crate::text::quantity::{self, counted};
 
 /// A cell is about two pixels each way, so that a lone block still shows.
 const COLUMNS: usize = 320;
@@ -35,7 +35,6 @@ pub fn lanes(lanes: &[Traced]) -> Option<Markup> {
         .collect();
     let looks = || drawn.iter().flat_map(|paths| paths.keys());
     let inks: BTreeSet<Ink> = looks().map(|&(ink, _)| ink).collect();
-    let dropped = lanes.iter().map(|lane| lane.trace.dropped).fold(0, u64::saturating_add);
     Some(html! {
         @for (lane, paths) in lanes.iter().zip(&drawn) {
             @let trace = lane.trace;
@@ -60,8 +59,7 @@ pub fn lanes(lanes: &[Traced]) -> Option<Markup> {
                 (key(&(class(ink) + " sparse"), "paler: partly busy"))
             }
             (key("idle", "idle"))
-            @if lanes.iter().any(|lane| lane.trace.is_binned()) { span { "binned per SM" } }
-            @if dropped > 0 { span.caution { "log full: " (commas(dropped)) " not shown" } }
+            @for (note, tone) in words::trace_notes(lanes) { span.caution[tone.is_some()] { (note) } }
         }
     })
 }

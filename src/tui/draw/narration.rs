@@ -10,6 +10,7 @@ use crate::lesson::prose::{Block, Prose};
 use crate::lesson::step::{Challenge, Prediction, Step};
 use crate::report::staging::Staging;
 use crate::report::words::{self, Tone};
+use crate::run::Run;
 use crate::text;
 use crate::tui::theme::Theme;
 
@@ -39,24 +40,27 @@ impl Narration<'_> {
         self.shown().map(unbreakable_width).into_iter().max().unwrap_or(0).min(1000) as u16
     }
 
-    /// Paragraphs and lists read well enough without blank lines between them.
-    pub fn is_plain(&self) -> bool {
-        let mut blocks = self.shown().into_iter().flat_map(Prose::blocks);
-        blocks.all(|block| matches!(block, Block::Paragraph(_) | Block::List { .. }))
-    }
-
     fn prose(&self, prose: &Prose, base: Style, width: u16) -> Vec<Lines> {
         let scene = self.staging.and_then(Staging::scene);
         Typesetter { scene: scene.as_ref(), base, theme: self.theme }.blocks(prose, width)
     }
 
     pub fn words(&self, width: u16) -> Words {
-        if self.explaining {
-            return Words { prose: self.explanation(width), fixed: Vec::new() };
+        let (prose, fixed) = if self.explaining { self.explanation(width) } else { self.introduction(width) };
+        let mut blocks = self.shown().into_iter().flat_map(Prose::blocks);
+        Words {
+            prose,
+            fixed,
+            is_plain: blocks.all(|block| matches!(block, Block::Paragraph(_) | Block::List { .. })),
         }
+    }
+
+    fn introduction(&self, width: u16) -> (Vec<Lines>, Lines) {
         let question = self.step.predict.iter().flat_map(|prediction| self.question(prediction, width));
-        let fixed = question.chain(self.challenge_status(width)).collect();
-        Words { prose: self.prose(&self.step.before, Style::new(), width), fixed }
+        (
+            self.prose(&self.step.before, Style::new(), width),
+            question.chain(self.challenge_status(width)).collect(),
+        )
     }
 
     /// Keeps the introduction above the explanation, where there is room.
@@ -64,12 +68,11 @@ impl Narration<'_> {
         let words = self.words(width);
         let before = self.prose(&self.step.before, self.theme.faint(), width);
         let is_wanted = self.explaining && !words.prose.starts_with(&before);
-        let both = [before, words.prose.clone()].concat();
+        let both = [before, words.prose.clone(), vec![words.fixed.clone()]].concat();
         if is_wanted && joined(both.clone(), true).len() <= height.into() {
-            Words { prose: both, ..words }
-        } else {
-            words
+            return Words { prose: both, fixed: Vec::new(), ..words };
         }
+        words
     }
 
     fn question(&self, prediction: &Prediction, width: u16) -> Lines {
@@ -90,15 +93,16 @@ impl Narration<'_> {
         lines
     }
 
-    fn explanation(&self, width: u16) -> Vec<Lines> {
+    /// Its paragraphs, and any note on whether they apply.
+    fn explanation(&self, width: u16) -> (Vec<Lines>, Lines) {
         let Self { step, theme, .. } = *self;
-        let (before, after) =
-            (|| self.prose(&step.before, theme.faint(), width), self.prose(&step.after, Style::new(), width));
-        let invitation = self.prose(&step.invitation.labelled("Try:"), theme.faint(), width);
-        let note = |text: &str| vec![wrap(&[span(text, theme.caution())], width, 0)];
-        let Some(staging) = self.staging else { return [after, invitation].concat() };
+        let faint = |prose: &Prose| self.prose(prose, theme.faint(), width);
+        let (after, invitation) =
+            (self.prose(&step.after, Style::new(), width), faint(&step.invitation.labelled("Try:")));
+        let note = |text: &str| wrap(&[span(text, theme.caution())], width, 0);
+        let Some(staging) = self.staging else { return ([after, invitation].concat(), Vec::new()) };
         if step.challenge.is_some() {
-            return [vec![vec![span("Recap", theme.figure()).into()]], after].concat();
+            return ([vec![vec![span("Recap", theme.figure()).into()]], after].concat(), Vec::new());
         }
         // The explanation describes one run, so it makes way when that run is not the one on screen.
         if !staging.is_at_home() {
@@ -106,27 +110,28 @@ impl Narration<'_> {
                 true => "This is your copy of the kernel; o runs the original.",
                 false => "This is your own setting; r brings back the step's, and its explanation.",
             };
-            return [before(), invitation, note(way_back)].concat();
+            return ([faint(&step.before), invitation].concat(), note(way_back));
         }
-        let unexplained = staging.scene().is_some_and(|scene| {
-            (scene.now.failure.is_some() && !step.expects_no_result())
-                || scene.pinned.is_some_and(|pinned| pinned.failure.is_some())
-        });
-        if unexplained {
-            return [
-                before(),
-                note("A run below gave no result, so there is nothing to explain. r tries again."),
-            ]
-            .concat();
+        let (now, baseline) = (staging.now.run, staging.baseline.as_ref().and_then(|lane| lane.run));
+        if now.into_iter().chain(baseline).any(Run::is_unrecorded) {
+            return ([after, invitation].concat(), note("No recorded run stands behind these words."));
         }
-        let result =
-            step.predict.as_ref().and_then(|prediction| self.prediction_result(prediction, staging, width));
-        let closing = match staging.is_unusual() {
-            true => note(words::UNUSUAL_WARNING),
-            false if self.presenting => Vec::new(),
-            false => invitation,
-        };
-        [Vec::from_iter(result), after, closing].concat()
+        if now
+            .filter(|_| !step.expects_no_result())
+            .into_iter()
+            .chain(baseline)
+            .any(|run| run.failure.is_some())
+        {
+            let why = "A run below gave no result, so there is nothing to explain. r tries again.";
+            return (faint(&step.before), note(why));
+        }
+        let result = step.predict.as_ref().and_then(|asked| self.prediction_result(asked, staging, width));
+        let explained = [Vec::from_iter(result), after].concat();
+        match staging.is_unusual() {
+            true => (explained, note(words::UNUSUAL_WARNING)),
+            false if self.presenting => (explained, Vec::new()),
+            false => ([explained, invitation].concat(), Vec::new()),
+        }
     }
 
     /// The prediction against the run.

@@ -13,6 +13,8 @@ pub struct Words {
     /// By paragraph.
     pub prose: Vec<Lines>,
     pub fixed: Lines,
+    /// Only paragraphs and lists, which can do without blank lines between them.
+    pub is_plain: bool,
 }
 
 pub struct Pane {
@@ -26,7 +28,8 @@ impl Pane {
     /// Blank lines part the paragraphs if that is wanted and fits, or if it must scroll anyway.
     pub fn new(words: &Words, airy: bool, most_rows: u16) -> Self {
         let whole = |airy| joined([&words.prose[..], std::slice::from_ref(&words.fixed)].concat(), airy);
-        if let Some(prose) = [airy, false].into_iter().map(whole).find(|all| all.len() <= most_rows.into()) {
+        let spacings = if words.is_plain { &[airy, false][..] } else { &[true] };
+        if let Some(prose) = spacings.iter().copied().map(whole).find(|all| all.len() <= most_rows.into()) {
             return Self { window: prose.len(), prose, fixed: Vec::new() };
         }
         let (prose, fixed) = (joined(words.prose.clone(), true), words.fixed.clone());

@@ -35,8 +35,8 @@ struct Screen<'a> {
 }
 
 /// Where a step's words go.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
+#[derive(Clone, Copy)]
+enum WordsAt {
     Alone,
     Above,
     Beside,
@@ -127,19 +127,19 @@ impl Screen<'_> {
     }
 
     /// The step's words and the area that they take, unless the view has the screen.
-    fn words(&self, body: Rect) -> Option<(Pane, Place, Rect)> {
+    fn words(&self, body: Rect) -> Option<(Pane, WordsAt, Rect)> {
         let (app, narration) = (self.app, self.narration());
         let (needed, side) = (narration.unbreakable_width(), (body.width * 2 / 5).clamp(46, 79));
         let place = match app.beat {
-            _ if app.step().view == View::Text => Place::Alone,
-            Beat::Intro | Beat::Explain if app.presenting => Place::Alone,
+            _ if app.step().view == View::Text => WordsAt::Alone,
+            Beat::Intro | Beat::Explain if app.presenting => WordsAt::Alone,
             _ if app.presenting || (app.visit.full_screen && !app.is_asking()) => return None,
-            _ if body.width + 2 >= WIDE && needed <= side.max(body.width - SMALLEST.0) => Place::Beside,
-            _ => Place::Above,
+            _ if body.width + 2 >= WIDE && needed <= side.max(body.width - SMALLEST.0) => WordsAt::Beside,
+            _ => WordsAt::Above,
         };
         let (pane, x, top, width);
         match place {
-            Place::Alone => {
+            WordsAt::Alone => {
                 let usual = body.width.min(COMFORTABLE_WIDTH) - if app.presenting { 8 } else { 0 };
                 width = usual.max(needed).min(body.width);
                 let mut words = narration.words(width);
@@ -151,17 +151,13 @@ impl Screen<'_> {
                 pane = Pane::new(&words, true, body.height - 1);
                 (x, top) = ((body.width - width) / 2, body.height.saturating_sub(pane.height()).div_ceil(3));
             }
-            Place::Above => {
+            WordsAt::Above => {
                 let below = LEAST_VIEW + if app.is_asking() { 0 } else { KNOBS_AND_RESULTS };
-                let airy = body.height > 30 || !narration.is_plain();
-                pane = Pane::new(
-                    &narration.words(body.width),
-                    airy,
-                    body.height.saturating_sub(below.max(body.height / 3)),
-                );
+                let most = body.height.saturating_sub(below.max(body.height / 3));
+                pane = Pane::new(&narration.words(body.width), body.height > 30, most);
                 (x, top, width) = (0, u16::from(body.height >= pane.height() + 16), body.width);
             }
-            Place::Beside => {
+            WordsAt::Beside => {
                 (x, top, width) = (0, 1, side.max(needed));
                 pane =
                     Pane::new(&narration.words_with_history(width, body.height - 1), true, body.height - 1);
@@ -179,11 +175,11 @@ impl Screen<'_> {
         let Some(staging) = &self.staging else { return };
         let below = |y: u16, area: Rect| Rect { y, height: body.bottom().saturating_sub(y), ..area };
         match words {
-            Some((_, Place::Alone, _)) => {}
-            Some((_, Place::Above, area)) => {
+            Some((_, WordsAt::Alone, _)) => {}
+            Some((_, WordsAt::Above, area)) => {
                 self.stage(staging, None, below(area.bottom() + (area.y - body.y), body), buffer);
             }
-            Some((_, Place::Beside, area)) => {
+            Some((_, WordsAt::Beside, area)) => {
                 let (view, rest) = (app.visit.view, below(area.bottom() + 1, area));
                 if rest.height >= 8 && rest.width >= 74 && !app.is_asking() && view != View::Code {
                     self.panel(staging, View::Code, false, rest, buffer);

@@ -12,6 +12,7 @@ use super::text::{bar, column, fit, plain, span, write};
 use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::time_ticks;
 use crate::report::staging::{Role, Traced, whole_ns};
+use crate::report::words::trace_notes;
 use crate::run::Run;
 use crate::run::raster::{Ink, Lack, Patch, Raster, fold};
 use crate::text::quantity::{self, commas};
@@ -26,7 +27,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn column(&self, ns: f64, columns: u16) -> f64 {
+    pub fn column(self, ns: f64, columns: u16) -> f64 {
         (ns - self.from) / (self.to - self.from) * f64::from(columns)
     }
 
@@ -119,8 +120,7 @@ impl Timeline<'_> {
         for y in 0..area.height.into() {
             let mut owed = 0;
             for x in 0..columns {
-                let is_full = |x: usize| raster.at(x, y).is_some_and(|patch| patch.eighths == 8);
-                let leads = is_full(x + 1) && (x == 0 || raster.at(x - 1, y).is_none());
+                let leads = raster.at(x + 1, y).is_some() && (x == 0 || raster.at(x - 1, y).is_none());
                 let look = raster
                     .at(x, y)
                     .and_then(|patch| self.look(patch, leads, (x + 2 * y) % 4 == 0, &mut owed));
@@ -131,7 +131,7 @@ impl Timeline<'_> {
         raster.patches().map(|patch| patch.ink).collect()
     }
 
-    /// A cell filled as far as it was busy; at its right if it `leads` into full ones.
+    /// A cell filled as far as it was busy; at its right if it `leads` into a busy stretch.
     /// Every phase but plain work also carries its character, so that colour is never alone.
     fn look(&self, patch: Patch, leads: bool, marked: bool, owed: &mut i32) -> Option<Span<'static>> {
         let ((style, mark), share) = (self.theme.ink(patch.ink), f64::from(patch.eighths) / 8.0);
@@ -164,25 +164,16 @@ impl Timeline<'_> {
     }
 
     fn legend(&self, inks: &BTreeSet<Ink>, width: u16) -> Line<'static> {
-        let faint = self.theme.faint();
-        let mut entries: Vec<Vec<Span>> = Vec::new();
-        let dropped: u64 = self.lanes.iter().map(|lane| lane.trace.dropped).sum();
-        entries.extend(
-            (dropped > 0).then(|| {
-                vec![span(format!("log full: {} not shown", commas(dropped)), self.theme.caution())]
-            }),
-        );
-        entries.extend(
-            self.lanes.iter().any(|lane| lane.trace.is_binned()).then(|| vec![span("binned per SM", faint)]),
-        );
+        let (theme, faint) = (self.theme, self.theme.faint());
+        let note =
+            |(note, tone): (_, Option<_>)| vec![span(note, tone.map_or(faint, |tone| theme.tone(tone)))];
+        let key = |mark, label: &str| vec![mark, span(format!(" {label}"), faint)];
+        let mut entries: Vec<_> = trace_notes(self.lanes).map(note).collect();
         let at = entries.len();
-        entries
-            .extend(inks.iter().map(|&ink| vec![self.swatch(ink), span(format!(" {}", ink.label()), faint)]));
-        entries.push(vec![span("· idle", faint)]);
-        let partly =
-            inks.first().filter(|&&ink| self.theme.has_pixels() || ink == Ink::Phase(Phase::Working));
-        entries
-            .extend(partly.map(|&ink| vec![span("▍▂", self.theme.ink(ink).0), span(" partly busy", faint)]));
+        entries.extend(inks.iter().map(|&ink| key(self.swatch(ink), &ink.label())));
+        entries.push(key(span('·', faint), "idle"));
+        let partly = inks.first().filter(|&&ink| theme.has_pixels() || ink == Ink::Phase(Phase::Working));
+        entries.extend(partly.map(|&ink| key(span("▍▂", theme.ink(ink).0), "partly busy")));
         let mut kept: Vec<Vec<Span>> = Vec::new();
         for entry in entries {
             if kept.iter().flatten().chain(&entry).map(Span::width).sum::<usize>() + 2 * kept.len()
