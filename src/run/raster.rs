@@ -42,8 +42,18 @@ pub struct Raster {
     cells: Vec<Option<Patch>>,
 }
 
-/// The share of one SM's time, within one column, that went on each ink.
+/// An amount of each ink.
 type Mix = [f32; INKS];
+
+/// One SM, column by column.
+#[derive(Default)]
+struct SmRow {
+    /// The share of the time with a block on it.
+    busy: Vec<f32>,
+    block_time: Vec<f32>,
+    /// The block time in each ink; empty for an ink that it never had.
+    inked: [Vec<f32>; INKS],
+}
 
 struct Axis {
     from_ns: f64,
@@ -118,8 +128,7 @@ fn busy_shares(trace: &Trace, spans: &[Span], running: &[(u32, u32)], axis: &Axi
     shares
 }
 
-/// A row of mixes for each SM. Blocks that share an SM share its time.
-fn mixes(run: &Run, trace: &Trace, axis: &Axis) -> Vec<Vec<Mix>> {
+fn sm_rows(run: &Run, trace: &Trace, axis: &Axis) -> Vec<SmRow> {
     let first = run.launches.first().filter(|launch| launch.waves(&run.device) <= MOST_WAVES_SHOWN);
     let wave = first.map_or(u64::MAX, |launch| launch.capacity(&run.device).max(1));
     let ink = |span: &Span| match span.phase {
@@ -128,24 +137,38 @@ fn mixes(run: &Run, trace: &Trace, axis: &Axis) -> Vec<Vec<Mix>> {
     };
     let running = union(trace.grids.iter().map(|grid| (grid.start_ns, grid.end_ns)));
     let numbers = trace.sm_numbers(run.device.sms);
-    let mut rows = vec![vec![Mix::default(); axis.columns]; numbers.len()];
+    let mut rows = Vec::from_iter(numbers.iter().map(|_| SmRow::default()));
     for spans in trace.spans.chunk_by(|a, b| a.sm == b.sm) {
         let Ok(sm) = numbers.binary_search(&spans[0].sm) else { continue };
+        let row = &mut rows[sm];
+        (row.busy, row.block_time) = (busy_shares(trace, spans, &running, axis), vec![0.0; axis.columns]);
         for span in spans {
             let blocks = span.busy_ns.max(1) as f64 / f64::from(span.length_ns().max(1));
-            let ink = ink(span).index();
+            let inked = &mut row.inked[ink(span).index()];
+            inked.resize(axis.columns, 0.0);
             for (x, from, to) in axis.cut(span.start_ns, span.end_ns) {
-                rows[sm][x][ink] += (blocks * (to - from)) as f32;
-            }
-        }
-        for (mix, busy) in rows[sm].iter_mut().zip(busy_shares(trace, spans, &running, axis)) {
-            let block_time: f32 = mix.iter().sum();
-            if block_time > 0.0 {
-                *mix = mix.map(|time| time / block_time * busy.min(1.0));
+                let time = (blocks * (to - from)) as f32;
+                inked[x] += time;
+                row.block_time[x] += time;
             }
         }
     }
     rows
+}
+
+/// For each column, the share of these SMs' time in each ink, and how busy the busiest was.
+fn folded(sms: &[SmRow], columns: usize) -> Vec<(Mix, f32)> {
+    let mut cells = vec![(Mix::default(), 0f32); columns];
+    for sm in sms {
+        for (ink, times) in sm.inked.iter().enumerate() {
+            for (x, time) in times.iter().enumerate().filter(|(_, time)| **time > 0.0) {
+                // Blocks that share an SM share its time.
+                cells[x].0[ink] += sm.busy[x] * time / sm.block_time[x] / sms.len() as f32;
+                cells[x].1 = cells[x].1.max(sm.busy[x]);
+            }
+        }
+    }
+    cells
 }
 
 /// What rounding has so far left undrawn, to be made up in later cells.
@@ -156,13 +179,7 @@ struct Owed {
 }
 
 impl Owed {
-    /// Folds the SMs of one cell.
-    fn patch<'a>(&mut self, of_sms: impl ExactSizeIterator<Item = &'a Mix>) -> Option<Patch> {
-        let (count, mut mix, mut busiest) = (of_sms.len() as f32, Mix::default(), 0f32);
-        for of_sm in of_sms {
-            mix.iter_mut().zip(of_sm).for_each(|(total, share)| *total += share / count);
-            busiest = busiest.max(of_sm.iter().sum());
-        }
+    fn patch(&mut self, mix: Mix, busiest: f32) -> Option<Patch> {
         let busy: f32 = Some(mix.iter().sum()).filter(|&busy| busy > 0.0)?;
         let lack = if busiest - busy > 1.0 - busiest { Lack::Sms } else { Lack::Time };
         // A steady number of busy SMs must look steady, so only time is carried over.
@@ -188,12 +205,12 @@ impl Raster {
         let Some(trace) = run.trace.as_ref().filter(|_| columns > 0 && to_ns > from_ns) else {
             return Self { columns, cells: Vec::new() };
         };
-        let mixes =
-            mixes(run, trace, &Axis { from_ns, column_ns: (to_ns - from_ns) / columns as f64, columns });
+        let sms =
+            sm_rows(run, trace, &Axis { from_ns, column_ns: (to_ns - from_ns) / columns as f64, columns });
         let mut cells = Vec::with_capacity(rows * columns);
         for row in 0..rows {
-            let (sms, mut owed) = (&mixes[fold(row, rows, mixes.len())], Owed::default());
-            cells.extend((0..columns).map(|x| owed.patch(sms.iter().map(|of_sm| &of_sm[x]))));
+            let (mixes, mut owed) = (folded(&sms[fold(row, rows, sms.len())], columns), Owed::default());
+            cells.extend(mixes.into_iter().map(|(mix, busiest)| owed.patch(mix, busiest)));
         }
         Self { columns, cells }
     }

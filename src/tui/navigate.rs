@@ -84,10 +84,6 @@ impl App {
         (self.visit.scroll, self.visit.prose_scroll) = (0, 0);
     }
 
-    pub(super) fn has_more_prose(&self) -> bool {
-        self.visit.prose_scroll < prose_scroll(self).0
-    }
-
     /// By a page or by a few lines. Returns whether there was anywhere to go.
     pub(super) fn scroll_prose(&mut self, down: bool, by_page: bool) -> bool {
         let (most, page) = prose_scroll(self);

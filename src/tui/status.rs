@@ -57,12 +57,12 @@ impl App {
     }
 
     /// For the footer, the most useful first.
-    pub(super) fn offered_keys(&self) -> Vec<Offer> {
+    pub(super) fn offered_keys(&self, more_prose: bool) -> Vec<Offer> {
         use Action::*;
         let (step, glossary) = (self.step(), offer(Glossary, "glossary"));
         let next = offer(
             Next,
-            if self.has_more_prose() {
+            if more_prose {
                 "more"
             } else if self.is_asking() {
                 "skip"

@@ -83,19 +83,22 @@ pub fn draw(frame: &mut Frame, app: &App, theme: &Theme) {
 impl Screen<'_> {
     fn draw(&self, area: Rect, buffer: &mut Buffer) {
         let Self { app, theme, .. } = *self;
-        let footer = Footer {
+        let mut footer = Footer {
             notice: app.notice.as_deref(),
             installing: app.installing.as_deref(),
-            keys: app.offered_keys(),
+            keys: Vec::new(),
             typing: matches!(app.overlay, Some(Overlay::Typing(_))),
             pace: app.pace().filter(|_| app.presenting),
         };
-        let footer = footer.lines(theme, area.width);
         let [header, body, bottom] =
-            Layout::vertical([Length(1), Fill(1), Length(rows(&footer))]).areas(area);
+            Layout::vertical([Length(1), Fill(1), Length(rows(&footer.lines(theme, area.width)))])
+                .areas(area);
+        let words = self.words(body);
+        footer.keys =
+            app.offered_keys(words.as_ref().is_some_and(|(pane, ..)| app.visit.prose_scroll < pane.hidden()));
         let in_menu = matches!(app.overlay, Some(Overlay::Menu { .. })) || app.began.is_none();
         chrome::header((!in_menu).then(|| (app.lesson(), app.step_index)), app.card(), theme, header, buffer);
-        put(buffer, bottom, &footer);
+        put(buffer, bottom, &footer.lines(theme, area.width));
         match app.overlay {
             Some(Overlay::Menu { lesson, step }) => {
                 let (lessons, progress, source) =
@@ -109,7 +112,7 @@ impl Screen<'_> {
             Some(Overlay::Command) => {
                 overlay::command(&app.command(), app.visit.pinned.is_some(), theme, body, buffer)
             }
-            _ => self.step(body, buffer),
+            _ => self.step(words, body, buffer),
         }
     }
 
@@ -167,8 +170,8 @@ impl Screen<'_> {
         Some((pane, place, area))
     }
 
-    fn step(&self, body: Rect, buffer: &mut Buffer) {
-        let (app, words) = (self.app, self.words(body));
+    fn step(&self, words: Option<(Pane, WordsAt, Rect)>, body: Rect, buffer: &mut Buffer) {
+        let app = self.app;
         if let Some((pane, _, area)) = &words {
             put(buffer, *area, &pane.lines(app.visit.prose_scroll, self.theme));
         }
