@@ -3,6 +3,7 @@
 mod common;
 
 use common::stage::{COURSE, Stage, flowed};
+use cuda_lessons::code::source::marker;
 use cuda_lessons::lesson::prose::{Block, UNMEASURED};
 use cuda_lessons::lesson::step::View;
 use cuda_lessons::report::staging::Staging;
@@ -65,10 +66,12 @@ fn every_beat_fits_80_by_24() {
 #[test]
 fn every_focused_region_is_wholly_on_screen() {
     each_step(|name, stage| {
-        let Some(focus) = &stage.app.step().focus else { return };
-        let (source, screen) = (stage.job().source, stage.screen());
-        let (file, lines) = source.region(focus).unwrap();
-        for line in file.text.lines().take(lines.end).skip(lines.start) {
+        let Some(view) = stage.app.step().code_view() else { return };
+        let (staging, screen) = (stage.app.staging().unwrap(), stage.screen());
+        let listing = if view == View::Host { staging.host_listing() } else { staging.listing() };
+        let (file, lines) = (&listing.files[listing.focus.file], listing.focus.lines);
+        for line in file.text.lines().take(lines.end).skip(lines.start).filter(|line| marker(line).is_none())
+        {
             assert!(screen.contains(line.trim_end()), "{name} hides `{line}`\n{screen}");
         }
     });

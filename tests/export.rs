@@ -1,17 +1,22 @@
 //! Every export compiles and links with nvcc. The ignored test also runs them, and needs a GPU.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use cuda_lessons::launch::job::{Job, Linking};
+use cuda_lessons::knob::Knob;
+use cuda_lessons::knob::params::Params;
+use cuda_lessons::launch::job::Job;
+use cuda_lessons::launch::recipe::Linking;
 use cuda_lessons::lesson::Course;
-use cuda_lessons::lesson::step::Pick;
+use cuda_lessons::protocol::Task;
 use cuda_lessons::report::export::{export, file_name};
+use cuda_lessons::runner::WorkerCommand;
+use cuda_lessons::runner::blocking::Worker;
 use rayon::prelude::*;
 
+const OWN_LESSONS: [&str; 2] = ["docs/example-workload", "tests/fixtures/workloads"];
 /// nvcc, and the parts that it wants in the same tree.
 const PACKAGES: [&str; 5] = [
     "nvidia-cuda-nvcc==13.0.88",
@@ -42,23 +47,44 @@ fn build(job: &Job, folder: &Path, adapt: impl Fn(&str) -> String) -> Output {
     let text = export(job).unwrap();
     let line = text.lines().find_map(|line| line.strip_prefix("//   nvcc ")).unwrap();
     fs::write(folder.join(file_name(job)), &text).unwrap();
-    let mut nvcc = Command::new(TOOLKIT.join("bin/nvcc"));
-    nvcc.args(shlex::split(&adapt(line)).unwrap()).arg("-L").arg(TOOLKIT.join("lib"));
+    let adapted = adapt(line);
+    // A line for the card at hand goes to that machine's own nvcc, if it has one.
+    let is_own = adapted == line && Command::new("nvcc").arg("--version").output().is_ok();
+    let mut nvcc = Command::new(if is_own { "nvcc".into() } else { TOOLKIT.join("bin/nvcc") });
+    nvcc.args(shlex::split(&adapted).unwrap())
+        .args((!is_own).then(|| format!("-L{}", TOOLKIT.join("lib").display())));
     nvcc.current_dir(folder).output().unwrap()
+}
+
+/// Every variant of the course and of the example lessons. A borrowed one is the same program again.
+fn jobs(settings: &[&str]) -> Vec<Job> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let own = |folder| Course::load(Some(&root.join(folder))).unwrap().lessons.pop().unwrap();
+    let lessons: Vec<_> =
+        Course::load(None).unwrap().lessons.into_iter().chain(OWN_LESSONS.map(own)).collect();
+    let entries = lessons.iter().flat_map(|lesson| lesson.entries.iter().map(move |entry| (lesson, entry)));
+    let jobs = entries.filter(|(_, entry)| entry.variant.lender.is_none()).zip(settings.iter().cycle());
+    let jobs = jobs.map(|((lesson, entry), settings)| {
+        let fixed = entry.variant.fixed.iter().map(|fixed| (fixed.knob, fixed.value)).collect();
+        entry.job(&lesson.name, &settings.parse::<Params>().unwrap().merged(&fixed))
+    });
+    jobs.collect()
+}
+
+#[test]
+fn exports_are_short_and_hold_no_tracing() {
+    for job in jobs(&[""]) {
+        let text = export(&job).unwrap();
+        let wide = text.lines().find(|line| line.chars().count() > 80 && !line.contains("nvcc"));
+        assert!(!text.contains("Trace") && !text.contains("Span") && wide.is_none(), "{wide:?} in\n{text}");
+        assert!(job.variant.name != "per-element" || text.lines().count() < 100, "{text}");
+    }
 }
 
 #[test]
 fn every_variant_compiles_and_links() {
-    let (course, folder) = (Course::load(None).unwrap(), tempfile::tempdir().unwrap());
-    let entries = course.lessons.iter().flat_map(|lesson| lesson.entries.iter().map(move |e| (lesson, e)));
-    let settings = ["", "dtype=i32 op=min data=ramp", "dtype=f64 op=max cache=warm maxblocks=7"];
-    let jobs = entries.zip(settings.iter().cycle()).map(|((lesson, entry), settings)| {
-        lesson.job(&Pick::of(&entry.variant.name, &settings.parse().unwrap()))
-    });
-    // A borrowed variant is the same program under another name.
-    let mut seen = HashSet::new();
-    let jobs: Vec<_> = jobs.filter(|job| seen.insert(job.code_hash())).collect();
-
+    let folder = tempfile::tempdir().unwrap();
+    let jobs = jobs(&["", "dtype=i32 op=min data=ramp", "dtype=f64 op=max cluster=2 maxblocks=7"]);
     LazyLock::force(&TOOLKIT);
     jobs.par_iter().for_each(|job| {
         let output = build(job, folder.path(), |line| line.replace("-O2 -arch=native", "-arch=sm_90"));
@@ -72,22 +98,50 @@ fn every_variant_compiles_and_links() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn one_export_per_lesson_validates() {
+fn every_export_validates_on_the_course_s_own_grid() {
     let folder = tempfile::tempdir().unwrap();
-    for lesson in Course::load(None).unwrap().lessons {
-        let entry = lesson.entry("tuned").unwrap_or(&lesson.entries[0]);
-        let job = lesson.job(&Pick::of(&entry.variant.name, &Default::default()));
-        let built = build(&job, folder.path(), str::to_string);
+    let jobs = jobs(&[
+        "n=1,000,003 rows=5003 size=512",
+        "n=2^24 dtype=i32 op=max size=512",
+        "n=70,001 dtype=f64 op=min cluster=2 size=512",
+    ]);
+    let jobs: Vec<_> = jobs
+        .into_iter()
+        .filter(|job| job.variant.recipe.linking() != Linking::WithoutRuntime)
+        .map(|job| {
+            let usual = job.variant.workload.defaults.get(Knob::N);
+            job.at(&Params::from_iter([(Knob::N, job.params.get(Knob::N).min(usual))]))
+        })
+        .collect();
+    jobs.par_iter().for_each(|job| {
+        let built = build(job, folder.path(), str::to_string);
         assert!(built.status.success(), "{}", printed(&built));
+    });
+    let words = [env!("CARGO_BIN_EXE_cuda-lessons"), "worker"].map(Into::into).into();
+    let mut worker = Worker::connect(WorkerCommand { words, remote: false }, Vec::new(), &|_| ()).unwrap();
+    for job in jobs {
+        let run = worker.run(&job, Task::Check { repeats: 1 }, &|_| ());
         let ran = Command::new(folder.path().join(file_name(&job)).with_extension("")).output().unwrap();
-        assert!(ran.status.success(), "{}: {}", lesson.name, printed(&ran));
+        let (name, said) = (job.setting().describe(), printed(&ran));
+        assert!(
+            said.contains(&format!(", {} blocks:", run.launches[0].blocks)),
+            "{name}: {said} {:?}",
+            run.launches
+        );
+        let may_be_wrong = job.variant.flaw.is_some() && ran.status.code() == Some(1);
+        assert!(may_be_wrong || (ran.status.success() && run.passed()), "{name}: {said} {:?}", run.verdict);
     }
 }
 
 fn command(folder: &Path, words: &str) -> (Option<i32>, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cuda-lessons"));
-    let output =
-        command.arg("export").args(shlex::split(words).unwrap()).current_dir(folder).output().unwrap();
+    let output = command
+        .env("CUDA_LESSONS_HOME", folder)
+        .arg("export")
+        .args(shlex::split(words).unwrap())
+        .current_dir(folder)
+        .output()
+        .unwrap();
     (output.status.code(), printed(&output))
 }
 
@@ -97,7 +151,7 @@ fn only_a_named_file_is_replaced() {
     let text = || fs::read_to_string(folder.path().join("atomics-tuned.cu")).unwrap();
     let (status, said) = command(folder.path(), "atomics --n 1001 --iterations 7");
     assert_eq!(status, Some(0), "{said}");
-    assert!(text().contains(said.lines().last().unwrap()) && text().contains("iterations = 7;"));
+    assert!(text().contains(said.lines().last().unwrap()) && text().contains("ms(7);"));
 
     assert_eq!(command(folder.path(), "atomics --n 2002").0, Some(2));
     assert!(text().contains("n = 1001;"));
@@ -111,6 +165,7 @@ fn what_cannot_be_exported_says_why() {
     for (words, status, hint) in [
         ("showdown", 2, "--variant"),
         ("blocks --set rows=2", 2, "no knob `rows`"),
+        ("blocks --edited", 2, "no edited copy"),
         ("blocks --out .", 2, "not a plain file"),
         ("work-stealing --variant histogram --set leader_thread=1023", 3, "leader_thread is 1023"),
     ] {

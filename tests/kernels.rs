@@ -3,13 +3,19 @@
 mod common;
 
 use cuda_lessons::code::source::{File, Source};
-use cuda_lessons::launch::job::{Job, Linking, Unit};
+use cuda_lessons::data::buffer::Launches;
+use cuda_lessons::gpu::tracer::TraceArgument;
+use cuda_lessons::launch::job::{Job, Unit};
+use cuda_lessons::launch::recipe::Linking;
+use cuda_lessons::lesson::files::Folder;
 use cuda_lessons::lesson::step::Pick;
 use cuda_lessons::lesson::{Course, files};
 use cuda_lessons::outcome::failure::Cause;
+use cuda_lessons::outcome::trace::{Phase, TraceEntry};
 use cuda_lessons::toolkit::compiler::{Compiler, OLDEST_TARGET};
 use cuda_lessons::toolkit::discover::Installation;
 use rayon::prelude::*;
+use strum::IntoEnumIterator;
 
 fn jobs(settings: &str) -> Vec<Job> {
     let (course, settings) = (Course::load(None).unwrap(), settings.parse().unwrap());
@@ -105,4 +111,47 @@ fn kernels_fit_the_screen() {
     for file in jobs("").iter().flat_map(|job| job.source.files()) {
         assert!(file.text.lines().all(|line| line.chars().count() <= 72), "{}", file.name);
     }
+}
+
+/// The compiler holds each struct and enum that crosses to the card to the host's idea of it.
+#[test]
+fn the_host_and_the_kernels_agree_on_layouts() {
+    macro_rules! layout {
+        ($rust:ty, $cuda:literal, $($field:ident = $path:literal),*) => {
+            [format!("sizeof({}) == {}", $cuda, size_of::<$rust>()),
+             $(format!("__INTADDR__(&(({}*)0)->{}) == {}", $cuda, $path, std::mem::offset_of!($rust, $field))),*].to_vec()
+        };
+    }
+    let claims = [
+        layout!(
+            TraceArgument,
+            "Trace",
+            entries = "log.entries",
+            counts = "log.counts",
+            queues = "log.queues",
+            queue_length = "log.queue_length",
+            launch = "launch"
+        ),
+        layout!(
+            TraceEntry,
+            "TraceEntry",
+            start = "start",
+            end = "end",
+            launch = "launch",
+            block = "block",
+            other = "other",
+            sm_and_phase = "sm_and_phase"
+        ),
+        layout!(Launches, "Launches", limit = "limit", asked = "asked", refused = "refused"),
+        Phase::iter()
+            .map(|phase| format!("{} == {}", phase.to_string().to_uppercase(), phase as u32))
+            .collect(),
+    ];
+    let text = claims.concat().iter().fold("#include \"children.cuh\"\n".to_string(), |text, claim| {
+        text + &format!("static_assert({claim});\n")
+    });
+    let source = Source::gather(File { name: "layouts.cu".into(), text }, &|name| {
+        Folder::built_in_lessons()[0].kernel(name)
+    });
+    common::compiler(13).build(&Unit { source: source.unwrap().into(), ..files::harness() }, 90).unwrap();
 }

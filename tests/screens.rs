@@ -6,9 +6,10 @@ use common::stage::{COLOUR, COURSE, PLAIN, RECORDINGS, Stage, flowed};
 use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use cuda_lessons::knob::Knob;
 use cuda_lessons::outcome::failure::Cause;
+use cuda_lessons::outcome::figure::Figure;
 use cuda_lessons::protocol::{Event, Request};
 use cuda_lessons::report::words;
-use cuda_lessons::run::{Figure, Origin, Run, Update};
+use cuda_lessons::run::{Origin, Run, Update};
 use cuda_lessons::tui::app::Connection;
 use cuda_lessons::tui::message::{Effect, Message};
 use cuda_lessons::tui::theme::{Colours, Theme};
@@ -88,7 +89,7 @@ fn recorded_knobs_move_only_among_recordings_and_say_so() {
     stage.keys(" 5000\n");
     assert!(stage.screen().contains("not recorded; the nearest has n=1,024"), "{}", stage.screen());
     for keys in ["→→→→", "↓→→", "↓←", "↑↑↑→", "→", "↓←←←"] {
-        assert!(RECORDINGS.holds(&stage.keys(keys).job().setting()), "{keys}");
+        assert!(RECORDINGS.holds(&stage.keys(keys).job()), "{keys}");
     }
 }
 
@@ -202,7 +203,7 @@ fn a_stale_recording_says_so() {
 fn saving_one_copy_leaves_other_kernels_on_their_originals() {
     let mut stage = Stage::at("atomics", 1);
     let save = |stage: &mut Stage, variant: &str| {
-        let mut edits = stage.app.edits.clone();
+        let edit = COURSE.lesson("atomics").unwrap().entry("tuned").unwrap().clone();
         let source = COURSE.lesson("atomics").unwrap().entry("tuned").unwrap().source.clone();
         edits.insert(("atomics".into(), variant.into()), Ok(source));
         stage.app.update(Message::Edited(edits));

@@ -4,16 +4,18 @@
 
 extern "C" __global__ void cancel(Tiles tiles, unsigned* claims,
                                   Trace trace) {
-  Span span(trace);
+  Span span(trace, CANCELLED); // unless it gets as far as the prologue
   // [cancel]
-  bool ran = steal::for_each_block(
+  steal::for_each_block(
       claims, {},
-      [&] { prologue(tiles, span); }, // once per running block
-      [&](unsigned tile) {
+      [&] { // once per running block
+        span.become(WORKING);
+        prologue(tiles, span);
+      },
+      [&](unsigned tile) { // its own tile, then each one taken over
         if (tile != blockIdx.x) span.next(STOLEN, tile);
         if (tile < tiles.count) do_tile(tiles, tile);
       },
       [] {});
   // [/cancel]
-  if (!ran) span.become(CANCELLED);
 }

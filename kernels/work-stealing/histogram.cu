@@ -2,33 +2,41 @@
 #include "histogram.cuh"
 #include "steal.cuh"
 
+// The `state` knob: who owns the shared memory that stealing needs.
+enum { HEADER, CALLER };
+
 extern "C" __global__ void
 histogram(const unsigned* keys, size_t n, unsigned* bins,
           unsigned* done, unsigned* claims, unsigned order,
           unsigned leader_thread, unsigned leader_block,
           unsigned stages, unsigned state, Trace trace) {
-  Span span(trace, CANCELLED);
-  __shared__ struct {
-    unsigned bins[BINS];
-    steal::State steal; // used when the `state` knob says "caller"
-  } mine;
+  Span span(trace, CANCELLED); // unless it gets as far as the prologue
+  __shared__ unsigned mine[BINS];
   // [parts]
-  auto prologue = [&] { span.become(PROLOGUE), clear_bins(mine.bins); };
-  auto body = [&](unsigned tile) {
-    tile == blockIdx.x ? span.next(WORKING) : span.next(STOLEN, tile);
-    count_tile(mine.bins, keys, n, tile, done);
+  auto prologue = [&] { // once per running block
+    span.become(PROLOGUE);
+    clear_bins(mine);
   };
-  auto epilogue = [&] {
-    span.next(FINISHING), flush_bins(mine.bins, bins);
+  auto body = [&](unsigned tile) { // its own, then each one taken over
+    if (tile == blockIdx.x) span.next(WORKING);
+    if (tile != blockIdx.x) span.next(STOLEN, tile);
+    count_tile(mine, keys, n, tile, done);
   };
   // [/parts]
+  auto epilogue = [&] { // once, when there is nothing left to take
+    span.next(FINISHING);
+    flush_bins(mine, bins);
+  };
+
   // [call]
   steal::Options options = {steal::Order(order), leader_thread,
                             leader_block, stages};
-  if (state == 0)
+  if (state == HEADER) {
     steal::for_each_block(claims, options, prologue, body, epilogue);
-  else
-    steal::for_each_block(mine.steal, claims, options, prologue, body,
+  } else {
+    __shared__ steal::State ours;
+    steal::for_each_block(ours, claims, options, prologue, body,
                           epilogue);
+  }
   // [/call]
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
 
 use super::{check, export, handout, list, output, pack, record, run, setup};
@@ -154,6 +154,18 @@ impl Knobs {
         let flags = flags
             .into_iter()
             .filter_map(|(knob, typed)| Some(knob.parse(typed.as_ref()?).map(|value| (knob, value))));
-        flags.chain(self.set.iter().map(|setting| Knob::parse_setting(setting))).collect()
+        let mut settings = Params::default();
+        for setting in flags.chain(self.set.iter().map(|setting| Knob::parse_setting(setting))) {
+            let (knob, value) = setting?;
+            if let Some(earlier) = settings.given(knob).filter(|&earlier| earlier != value) {
+                bail!(
+                    "{knob} is given as both {} and {}; `sweep` tries several values",
+                    knob.show(earlier),
+                    knob.show(value)
+                );
+            }
+            settings.set(knob, value);
+        }
+        Ok(settings)
     }
 }

@@ -6,18 +6,17 @@ use anyhow::Result;
 
 use super::args::Sources;
 use super::output::{ProgressLine, say};
-use crate::knob::params::Params;
-use crate::launch::job::Job;
-use crate::launch::variant::{Recipe, Workload};
-use crate::lesson::step::Pick;
+use crate::knob::Knob;
+use crate::knob::params::{Params, crossed};
+use crate::launch::job::{Job, Logging};
 use crate::lesson::{Course, Entry, Lesson, coverage, distinct_units};
 use crate::outcome::failure::Cause;
 use crate::protocol::Task;
 use crate::report::words;
 use crate::runner::recordings::Freshness;
 use crate::text::quantity::{commas, counted};
+use crate::workload::Item;
 
-const SIZES: &str = "0 1 31 32 33 256 1023 1024 1025 1,000,003 2^20 2^25";
 const THREADS: &str = "32 96 256 1024";
 const AGREEING_REPEATS: u32 = 1000;
 
@@ -31,7 +30,7 @@ pub struct Options {
     /// Only small cases of the variants meant to be right, for compute-sanitizer
     #[arg(long, conflicts_with = "thorough")]
     small: bool,
-    /// Only read the lesson files; needs no GPU
+    /// Only read the lesson files, and compile your own kernels if there is a compiler; needs no GPU
     #[arg(long)]
     lint: bool,
 }
@@ -42,96 +41,92 @@ pub fn check(sources: &Sources, options: &Options) -> Result<u8> {
         course.lessons = vec![course.lessons.swap_remove(course.position(name)?)];
     }
     if options.lint {
-        let faults: Vec<String> = course.lessons.iter().flat_map(crate::lesson::lint).collect();
-        anyhow::ensure!(faults.is_empty(), "{}", faults.join("\n"));
+        return super::lint::lint(sources, &course).map(|()| 0);
     }
-    if options.lint || sources.lessons.is_some() {
+    if sources.lessons.is_some() {
         say(&format!("{} read without errors", counted(course.lessons.len() as u64, "lesson")))?;
     }
-    match (options.lint, sources.wants_recordings()) {
-        (true, _) => Ok(0),
-        (_, true) => check_recordings(sources, &course),
-        (_, false) => check_live(sources, &course, options),
+    if sources.wants_recordings() {
+        check_recordings(sources, &course)
+    } else {
+        check_live(sources, &course, options)
     }
 }
 
-/// Each of `cases` with each of the knob's `values`.
-fn crossed(cases: Vec<String>, knob: &str, values: &str) -> Vec<String> {
-    cases
-        .iter()
-        .flat_map(|case| values.split(' ').map(move |value| format!("{case} {knob}={value}")))
-        .collect()
+fn setting(written: &str) -> Params {
+    written.parse().expect("our own settings are well formed")
 }
 
 /// The settings to try; a knob that the variant lacks is dropped later.
-fn cases(entry: &Entry, options: &Options) -> Vec<String> {
-    let one = |case: &str| vec![case.to_string()];
-    let workload = entry.variant.workload;
+fn cases(entry: &Entry, options: &Options) -> Vec<Params> {
+    let (workload, is_free) =
+        (&entry.variant.workload, |knob| entry.variant.fixed.iter().all(|fixed| fixed.knob != knob));
     if options.small {
-        let small = crossed(
-            one("rows=37 tiles=300 work=4 size=512 rounds=3 threshold=2000 maxblocks=24"),
-            "n",
-            "33 100003",
-        );
+        let tiny = workload.tiny.with(Knob::Maxblocks, 24);
         return [
-            crossed(small, "threads", "96 256"),
-            one("n=100003 cluster=2 stages=3 rows=37 tiles=5 size=512 rounds=3"),
+            crossed([tiny.clone()], Knob::Threads, "96 256"),
+            vec![tiny.merged(&setting("cluster=2 stages=3"))],
         ]
         .concat();
     }
-    let mut cases = match workload {
-        Workload::Tiles => {
-            crossed(crossed(one("prologue=8"), "tiles", "0 1 5 1025 65536"), "cost", "even clustered rare")
-        }
-        Workload::Mandelbrot => crossed(one("size=512"), "depth", "0 1 4"),
-        _ => crossed(one(""), "n", SIZES),
-    };
-    if workload == Workload::Rows {
-        // One row; one row holding everything; mostly empty rows; fewer rows than blocks; even rows.
+    let mut cases = crossed(workload.awkward.clone(), Knob::Threads, THREADS);
+    if entry.knobs.contains(&Knob::Cluster) {
+        let clusters = [
+            "cluster=1 leader_thread=255",
+            "cluster=2",
+            "cluster=4 leader_block=3 leader_thread=37",
+            "cluster=8 leader_block=5",
+        ];
+        let options = [
+            (Knob::N, "0 1 20000 2^24"),
+            (Knob::Stages, "1 2 3 4"),
+            (Knob::Order, "ordered relaxed"),
+            (Knob::State, "header caller"),
+        ];
         cases.extend(
-            ["rows=1", "skew=50", "rows=2^21 skew=2", "rows=5", "rows=4096 skew=0"]
-                .map(|rows| format!("n=1,000,003 {rows}")),
+            options
+                .into_iter()
+                .fold(clusters.map(setting).to_vec(), |cases, (knob, values)| crossed(cases, knob, values)),
         );
-    }
-    cases = crossed(cases, "threads", THREADS);
-    if entry.variant.recipe == Recipe::Clustered {
-        let options = crossed(
-            crossed(crossed(one(""), "n", "0 1 20000 2^24"), "stages", "1 2 3 4"),
-            "order",
-            "ordered relaxed",
-        );
-        let options = crossed(options, "state", "header caller");
-        for cluster in ["1 leader_thread=255", "2", "4 leader_block=3 leader_thread=37", "8 leader_block=5"] {
-            cases.extend(options.iter().map(|case| format!("{case} cluster={cluster}")));
-        }
     }
     if options.thorough {
-        let typed = crossed(
-            crossed(crossed(one("rows=1000"), "n", "0 33 1,000,003"), "dtype", "i32 f32 f64"),
-            "op",
-            "sum min max",
+        let sizes = [
+            workload.awkward[0].clone(),
+            workload.tiny.clone(),
+            workload.awkward[workload.awkward.len() * 3 / 4].clone(),
+        ];
+        let kinds = [
+            (Knob::Dtype, "i32 f32 f64"),
+            (Knob::Op, "sum min max"),
+            (Knob::Data, "random ones negative ramp"),
+        ];
+        let kinds = kinds.into_iter().filter(|&(knob, _)| is_free(knob));
+        cases.extend(
+            kinds.fold(sizes.map(|size| size.with(Knob::Rows, 1000)).to_vec(), |cases, (knob, values)| {
+                crossed(cases, knob, values)
+            }),
         );
-        cases.extend(crossed(typed, "data", "random ones negative ramp"));
     }
     cases
 }
 
 /// Each job with how many times to validate it.
-fn checks(lesson: &Lesson, entry: &Entry, options: &Options) -> Result<Vec<(Job, u32)>> {
-    let job = |case: &str| anyhow::Ok(lesson.job(&Pick::of(&entry.variant.name, &case.parse::<Params>()?)));
-    let mut jobs = BTreeMap::new();
-    for case in cases(entry, options) {
-        let job = job(&case)?;
-        // Twice, since a bad reset shows only on a later call.
-        jobs.insert(job.params.clone(), (job, 2));
+fn checks(lesson: &Lesson, entry: &Entry, options: &Options) -> Vec<(Job, u32)> {
+    let jobs = cases(entry, options).into_iter().map(|case| entry.job(&lesson.name, &case));
+    // Twice, since a bad reset shows only on a later call.
+    let distinct: BTreeMap<_, _> = jobs.map(|job| (job.params.clone(), (job, 2))).collect();
+    let mut checks: Vec<_> = distinct.into_values().collect();
+    let variant = &entry.variant;
+    // Where blocks take work as they go, every call shares it out differently.
+    if options.thorough
+        && variant.workload.item == Item::Task
+        && !variant.slow
+        && !variant.recipe.has_host_step()
+    {
+        let busy = setting("n=2^23 rows=4096 tiles=8192 work=16 cluster=2 stages=2");
+        checks.push((entry.job(&lesson.name, &busy), AGREEING_REPEATS));
     }
-    let mut checks: Vec<_> = jobs.into_values().collect();
-    let schedules = matches!(entry.variant.workload, Workload::Tiles | Workload::Histogram)
-        || lesson.name == "work-stealing";
-    if options.thorough && schedules {
-        checks.push((job("n=2^23 rows=4096 tiles=8192 work=16 cluster=2 stages=2")?, AGREEING_REPEATS));
-    }
-    Ok(checks)
+    checks
 }
 
 fn check_live(sources: &Sources, course: &Course, options: &Options) -> Result<u8> {
@@ -140,11 +135,16 @@ fn check_live(sources: &Sources, course: &Course, options: &Options) -> Result<u
         let meant_to_be_right =
             |entry: &&Entry| !options.small || !entry.variant.flaw.is_some_and(|flaw| flaw.is_a_bug());
         for entry in lesson.entries.iter().filter(meant_to_be_right) {
-            all.extend(checks(lesson, entry, options)?);
+            all.extend(checks(lesson, entry, options));
         }
     }
     all.sort_by_cached_key(|(job, _)| job.input_key());
-    let mut worker = sources.connect(distinct_units(all.iter().map(|(job, _)| job.clone())))?;
+    let mut worker = sources.connect(
+        distinct_units(all.iter().map(|(job, _)| job.clone()))
+            .into_iter()
+            .filter(|unit| unit.logging == Logging::None)
+            .collect(),
+    )?;
     let progress = ProgressLine::new(all.len());
     progress.say(&words::card(&worker.machine.device))?;
 

@@ -21,7 +21,7 @@ use crate::toolkit::builder::Builder;
 use crate::toolkit::compiler::SETUP;
 
 /// With no card to suit, any target that CUDA 12 and 13 share will do.
-const ANY_TARGET: u32 = 90;
+pub const ANY_TARGET: u32 = 90;
 
 fn line(label: &str, text: &str) -> String {
     format!("{label:<20} {text}")

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 
 use super::args::{Knobs, Sources};
 use super::output::{save, say, warn};
 use crate::knob::Knob;
-use crate::lesson::step::Pick;
 use crate::lesson::{Entry, Lesson};
 use crate::report::export::{export_as, file_name, nvcc_line};
 use crate::text;
@@ -21,6 +20,9 @@ pub struct Options {
     /// The file to write, even if it exists [default: LESSON-VARIANT.cu, unless it exists]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Use your edited copy of the kernel
+    #[arg(long)]
+    edited: bool,
     #[command(flatten)]
     knobs: Knobs,
 }
@@ -30,8 +32,16 @@ pub fn export(sources: &Sources, options: &Options) -> Result<()> {
     let lesson = course.lesson(&options.lesson)?;
     lesson.check_knobs(&settings)?;
     let entry = options.variant.as_ref().map_or_else(|| usual_entry(lesson), |name| lesson.entry(name))?;
-    let mut job = lesson.job(&Pick::of(&entry.variant.name, &settings));
-    for (knob, value) in settings.iter().filter(|(knob, _)| !entry.knobs.contains(knob)) {
+    let mut job = super::run::job(lesson, entry, &settings, options.edited)?;
+    ensure!(
+        job.edited == options.edited,
+        "you have no edited copy of {} {}; press e on it in the course",
+        lesson.name,
+        entry.variant.name
+    );
+    for (knob, value) in
+        settings.iter().filter(|&(knob, _)| job.params.given(knob).is_none()).collect::<Vec<_>>()
+    {
         match knob {
             Knob::Iterations => job.params.set(knob, value),
             _ => warn(&format!("note: `{knob}` has no effect on {}", entry.variant.name)),

@@ -6,9 +6,9 @@ use strum::IntoEnumIterator;
 
 use super::args::{Knobs, Sources};
 use super::output::say;
-use crate::data::Dataset;
 use crate::knob::Knob;
 use crate::text;
+use crate::workload::rows;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -48,5 +48,5 @@ pub fn list(sources: &Sources, options: &Options) -> Result<()> {
 }
 
 pub fn offsets(knobs: &Knobs) -> Result<()> {
-    say(&json!(Dataset::new(&knobs.settings()?).offsets).to_string())
+    say(&json!(rows::offsets(&knobs.settings()?)).to_string())
 }

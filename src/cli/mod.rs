@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod export;
 mod handout;
+mod lint;
 mod list;
 mod open;
 mod output;

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::args::Sources;
 use super::output::ProgressLine;
 use crate::knob::Knob;
+use crate::launch::job::Job;
 use crate::lesson::{coverage, distinct_units};
 use crate::outcome::failure::Cause;
 use crate::outcome::stats::Sampling;
@@ -22,10 +23,10 @@ const OTHER: (u32, usize) = (15, 2_400);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The file to write; its fresh runs from this kind of card are kept
+    /// The file to write or add to; it must be from this kind of card
     #[arg(long, value_name = "FILE", default_value = "recording.zip")]
     out: PathBuf,
-    /// Record everything again
+    /// Record fresh runs again too
     #[arg(long)]
     all: bool,
 }
@@ -37,50 +38,53 @@ pub fn record(sources: &Sources, options: &Options) -> Result<u8> {
     let earlier = options.out.exists().then(|| Recordings::open(&options.out)).transpose()?;
     let mut worker = sources.connect(distinct_units(wanted.iter().map(|wanted| wanted.job.clone())))?;
     let device = worker.machine.device.clone();
-    let earlier = earlier.filter(|earlier| !options.all && earlier.device.title() == device.title());
+    let out = options.out.display();
+    if let Some(other) =
+        earlier.as_ref().map(|earlier| earlier.device.title()).filter(|other| *other != device.title())
+    {
+        bail!("{out} was recorded on another card ({other}); choose another --out, or delete it first");
+    }
+    let is_done = |job: &Job| {
+        let fresh =
+            earlier.as_ref().filter(|earlier| !options.all && earlier.freshness(job) == Freshness::Fresh);
+        fresh.is_some_and(|earlier| earlier.play(job).is_worth_recording())
+    };
 
     let mut recorder = Recorder::new(device);
     let progress = ProgressLine::new(wanted.len());
-    let (mut kept, mut made, mut status) = (0, 0, 0);
-    for coverage::ToRecord { job, featured } in &wanted {
+    let (mut made, mut status) = (0, 0);
+    for coverage::ToRecord { job, featured } in
+        wanted.iter().inspect(|_| progress.advance()).filter(|wanted| !is_done(&wanted.job))
+    {
         progress.doing(&job.setting().describe());
-        let fresh = earlier.as_ref().filter(|earlier| earlier.freshness(job) == Freshness::Fresh);
-        if let Some(run) = fresh.map(|earlier| earlier.play(job)).filter(|run| run.is_worth_recording()) {
+        let (samples, spans) = if *featured { FEATURED } else { OTHER };
+        let cpu = job.params.get(Knob::N) == Knob::N.default_value();
+        let run = worker.run(
+            job,
+            Task::Measure { sampling: Sampling::AtMost(samples), spans: Some(spans), cpu },
+            &|_| (),
+        );
+        let cause = run.failure.as_ref().map(|failure| failure.cause);
+        if run.is_worth_recording() {
             recorder.add(job, &run)?;
-            kept += 1;
-        } else {
-            let (samples, spans) = if *featured { FEATURED } else { OTHER };
-            let run = worker.run(
-                job,
-                Task::Measure {
-                    sampling: Sampling::AtMost(samples),
-                    spans: Some(spans),
-                    cpu: job.params.get(Knob::N) == Knob::N.default_value(),
-                },
-                &|_| (),
-            );
-            match &run.failure {
-                Some(failure) if failure.cause == Cause::NoGpu => return Err(failure.clone().into()),
-                Some(failure) if failure.cause == Cause::NoCompiler && !worker.machine.kit => {
-                    return Err(failure.clone().into());
-                }
-                _ if run.is_worth_recording() => {
-                    recorder.add(job, &run)?;
-                    made += 1;
-                }
-                _ => {
-                    status |= u8::from(run.exit_status() != 3);
-                    progress.say(&format!(
-                        "left out {}: {}",
-                        job.setting().describe(),
-                        words::standing(&run).reason
-                    ))?;
-                }
-            }
+            made += 1;
+            continue;
         }
-        progress.advance();
+        progress.say(&format!("left out {}: {}", job.setting().describe(), words::standing(&run).reason))?;
+        // What a card of this kind can never run is no fault of the recording.
+        if status != 1 && cause != Some(Cause::Unsupported) {
+            status = if run.exit_status() == 3 { 3 } else { 1 };
+        }
+        if cause == Some(Cause::NoGpu) || (worker.machine.compiler.is_err() && !worker.machine.kit) {
+            break;
+        }
     }
-    let (file, out) = (recorder.finish()?, options.out.display());
+    if made == 0 {
+        progress.say(&format!("Nothing new was recorded, so {out} is as it was."))?;
+        return Ok(status);
+    }
+    let kept = earlier.map_or(Ok(0), |earlier| recorder.keep_the_rest(&earlier))?;
+    let file = recorder.finish()?;
     store::write_atomically(&options.out, &file)?;
     progress
         .say(&format!("{made} runs recorded and {kept} kept, in {out} ({}).", bytes(file.len() as u64)))?;

@@ -8,8 +8,9 @@ use crate::knob::Knob;
 use crate::knob::params::Params;
 use crate::launch::device::Device;
 use crate::launch::job::Job;
+use crate::launch::variant::Flaw;
 use crate::lesson::step::Pick;
-use crate::lesson::{Lesson, coverage, distinct_units};
+use crate::lesson::{Entry, Lesson, coverage, distinct_units};
 use crate::outcome::failure::Cause;
 use crate::outcome::stats::{Clock, Sampling};
 use crate::protocol::{MOST_SPANS_SENT, Task};
@@ -82,21 +83,27 @@ fn jobs(lesson: &Lesson, options: &Options, settings: &Params) -> Result<Vec<Job
         true => lesson.entries.iter().filter(|entry| !entry.is_exercise()).collect(),
         false => options.variant.iter().map(|name| lesson.entry(name)).collect::<Result<Vec<_>>>()?,
     };
+    let jobs = entries
+        .into_iter()
+        .map(|entry| job(lesson, entry, settings, options.edited))
+        .collect::<Result<Vec<_>>>()?;
     for (knob, _) in settings.iter().filter(|(knob, _)| *knob != Knob::Iterations) {
-        if !entries.iter().any(|entry| entry.knobs.contains(&knob)) {
+        if jobs.iter().all(|job| job.params.given(knob).is_none()) {
             warn(&format!("note: `{knob}` has no effect on {}", options.variant.join(", ")));
         }
     }
-    let mut copies = if options.edited { Edits::new(&Home::find()?).read_all() } else { Default::default() };
-    let jobs = entries.into_iter().map(|entry| {
-        let job = lesson.job(&Pick::of(&entry.variant.name, settings));
-        let Some(copy) = copies.remove(&(lesson.name.clone(), entry.variant.name.clone())) else {
-            return Ok(job);
-        };
-        let source = lesson.edited_source(entry, &copy.map_err(anyhow::Error::msg)?)?;
-        Ok(Job { edited: source != *job.source, source: source.into(), ..job })
-    });
-    jobs.collect()
+    Ok(jobs)
+}
+
+/// The variant's job: with the learner's copy if that is wanted, and there is one.
+pub fn job(lesson: &Lesson, entry: &Entry, settings: &Params, edited: bool) -> Result<Job> {
+    let pick = Pick::of(&entry.variant.name, settings);
+    let mut copies = if edited { Edits::new(&Home::find()?).read_all() } else { Default::default() };
+    let copy = copies.remove(&(lesson.name.clone(), pick.variant.clone()));
+    let edit = copy.map(|copy| lesson.edited(entry, &copy.map_err(anyhow::Error::msg)?)).transpose()?;
+    Ok(edit
+        .filter(|edit| edit.source != entry.source)
+        .map_or_else(|| lesson.job(&pick), |edit| lesson.edited_job(&edit, &pick)))
 }
 
 pub fn run(sources: &Sources, options: &Options) -> Result<u8> {
@@ -112,7 +119,8 @@ pub fn sweep(sources: &Sources, sweep: &SweepOptions) -> Result<u8> {
     let mut lines = jobs(lesson, options, &options.knobs.settings()?)?;
     lines.retain(|job| job.params.given(knob).is_some());
     ensure!(!lines.is_empty(), "no chosen variant can be swept over `{knob}`");
-    let given = sweep.values.iter().map(|value| knob.parse(value)).collect::<Result<Vec<_>>>()?;
+    let given =
+        sweep.values.iter().map(|value| knob.parse_among_others(value)).collect::<Result<Vec<_>>>()?;
 
     let runs = Runner::open(sources, &lines)?;
     let points = lines.iter().flat_map(|job| match &runs {
@@ -148,7 +156,9 @@ fn perform(mut runs: Runner, jobs: &[Job], options: &Options, over: Option<Knob>
             Runner::Recorded(recordings) => recordings.play(job),
         };
         progress.advance();
-        statuses.push(run.exit_status());
+        // `check` expects an exercise to be wrong, but whoever runs one wants to know if it is solved.
+        let is_unsolved = job.flaw() == Some(Flaw::Exercise) && run.failure.is_none() && !run.passed();
+        statuses.push(if is_unsolved { 1 } else { run.exit_status() });
         gpu_lost |= run.failure.as_ref().is_some_and(|failure| failure.cause == Cause::NoGpu);
         match over {
             _ if options.json => progress.say(&json::run(&run, options.trace).to_string())?,

@@ -39,3 +39,20 @@ pub fn code(text: &str) -> Vec<(usize, &str)> {
     let kept = tokens(text).filter(|(token, _)| *token != Token::Comment);
     kept.map(|(_, range)| (range.start, &text[range])).collect()
 }
+
+/// `text`, with each token that `other` has a replacement for replaced.
+pub fn replace_words(text: &str, other: impl Fn(&str) -> Option<String>) -> String {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (at, word) in code(text) {
+        if let Some(other) = other(word) {
+            replaced.extend([&text[done..at], &other]);
+            done = at + word.len();
+        }
+    }
+    replaced + &text[done..]
+}
+
+/// Whether the code holds this token.
+pub fn mentions(text: &str, wanted: &str) -> bool {
+    text.contains(wanted) && code(text).iter().any(|(_, word)| *word == wanted)
+}

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::code::lexer;
+use super::lexer;
+use super::signature::{self, Signature};
 use crate::text;
 
 const MOST_FILES: usize = 32;
@@ -20,15 +21,6 @@ pub struct File {
 pub struct Source {
     pub main: File,
     pub headers: Vec<File>,
-}
-
-/// One parameter of a kernel, without its qualifiers.
-#[derive(Debug, PartialEq)]
-pub struct Parameter {
-    pub name: String,
-    pub c_type: String,
-    /// `file:line`.
-    pub place: String,
 }
 
 impl File {
@@ -76,30 +68,6 @@ impl File {
         let (open, close) = (find(name)?, find(&format!("/{name}"))?);
         (open < close).then_some(open + 1..close)
     }
-
-    fn signature(&self, kernel: &str) -> Option<Vec<Parameter>> {
-        let code = lexer::code(&self.text);
-        let at = (1..code.len().saturating_sub(1)).find(|&at| {
-            let declaration =
-                code[..at].iter().rev().take_while(|(_, word)| !matches!(*word, ";" | "{" | "}"));
-            code[at].1 == kernel
-                && code[at + 1].1 == "("
-                && declaration.clone().any(|(_, word)| *word == "__global__")
-        })?;
-        let length = code[at + 2..].iter().position(|(_, word)| *word == ")")?;
-        let parameters = code[at + 2..][..length].split(|(_, word)| *word == ",").filter_map(|words| {
-            let (&(offset, name), c_type) = words.split_last().filter(|((_, name), _)| *name != "void")?;
-            let c_type = c_type.iter().map(|(_, word)| *word);
-            let c_type: Vec<_> =
-                c_type.filter(|word| !matches!(*word, "const" | "volatile" | "__restrict__")).collect();
-            Some(Parameter {
-                name: name.into(),
-                c_type: c_type.join(" ").replace(" *", "*").replace("unsigned int", "unsigned"),
-                place: format!("{}:{}", self.name, text::line_at(&self.text, offset)),
-            })
-        });
-        Some(parameters.collect())
-    }
 }
 
 fn is_include(word: &str) -> bool {
@@ -143,20 +111,13 @@ impl Source {
         self.files().find_map(|file| Some((file, file.region(name)?)))
     }
 
-    pub fn signature(&self, kernel: &str) -> Result<Vec<Parameter>> {
-        match self.files().find_map(|file| file.signature(kernel)) {
-            Some(parameters) => Ok(parameters),
-            None => bail!("{}:1: there is no `extern \"C\" __global__ void {kernel}(...)`", self.main.name),
-        }
+    pub fn kernels(&self) -> impl Iterator<Item = Signature> {
+        self.files().flat_map(signature::kernels)
     }
 
-    /// Feeds the code to `hasher`; comments and layout do not count.
-    pub fn hash_code(&self, hasher: &mut blake3::Hasher) {
-        for (_, word) in self.files().flat_map(|file| lexer::code(&file.text)) {
-            if word != "\\" {
-                hasher.update(word.as_bytes()).update(b" ");
-            }
-        }
+    pub fn signature(&self, kernel: &str) -> Result<Signature> {
+        let found = self.kernels().find(|signature| signature.name == kernel);
+        found.with_context(|| format!("{}:1: there is no `__global__ void {kernel}(...)`", self.main.name))
     }
 }
 
@@ -167,33 +128,6 @@ mod tests {
     fn source(text: &str) -> Source {
         Source::gather(File { name: "k.cu".into(), text: text.into() }, &|name| Ok(format!("int {name};")))
             .unwrap()
-    }
-
-    fn hash(text: &str) -> blake3::Hash {
-        let mut hasher = blake3::Hasher::new();
-        source(text).hash_code(&mut hasher);
-        hasher.finalize()
-    }
-
-    #[test]
-    fn comments_and_layout_leave_the_hash_alone() {
-        assert_eq!(hash("a = b / 2; // é\n/* x **/ c;"), hash("a=b/2;\n\nc;"));
-        assert_ne!(hash("a = 1;"), hash("a = 2;"));
-    }
-
-    #[test]
-    fn signatures_skip_comments_calls_and_qualifiers() {
-        let source = source(
-            "// __global__ void k(int no)\nvoid f() { k(1); }\nextern \"C\" __global__ void __launch_bounds__(32) k(const T *__restrict__ in,\n unsigned int rows) {}",
-        );
-        let found: Vec<_> = source
-            .signature("k")
-            .unwrap()
-            .into_iter()
-            .map(|p| format!("{} {} {}", p.c_type, p.name, p.place))
-            .collect();
-        assert_eq!(found, ["T* in k.cu:3", "unsigned rows k.cu:4"]);
-        assert!(source.signature("f").is_err());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
-use super::error::{Checked, fetched};
+use super::driver::{self, fetched};
 use crate::launch::device::{Device, cuda_version};
 use crate::outcome::failure::{Cause, Outcome};
 use crate::text::quantity::counted;
@@ -57,12 +57,12 @@ fn start_driver() -> Outcome<u32> {
     }
     // SAFETY: these two exist in every driver and may be called at any time.
     let (status, version) =
-        unsafe { (sys::cuInit(0), fetched(0, |out| sys::cuDriverGetVersion(out)).unwrap_or(0) as u32) };
+        unsafe { (driver::cuInit(0), fetched(0, |out| driver::cuDriverGetVersion(out)).unwrap_or(0) as u32) };
     match status {
-        CUresult::CUDA_ERROR_STUB_LIBRARY => no_gpu(
+        _ if status.is(CUresult::CUDA_ERROR_STUB_LIBRARY) => no_gpu(
             "The libcuda that loaded is the toolkit's stub, not a driver. Take the `stubs` folder out of LD_LIBRARY_PATH.",
         ),
-        CUresult::CUDA_ERROR_NO_DEVICE => match env::var("CUDA_VISIBLE_DEVICES") {
+        _ if status.is(CUresult::CUDA_ERROR_NO_DEVICE) => match env::var("CUDA_VISIBLE_DEVICES") {
             Ok(visible) => no_gpu(format!(
                 "The driver finds no device, with CUDA_VISIBLE_DEVICES=\"{visible}\". Unset it or name a card that exists."
             )),
@@ -74,9 +74,9 @@ fn start_driver() -> Outcome<u32> {
             "The driver is too old: it supports CUDA {}, and 12.0 is needed. Install driver 525 or newer.",
             cuda_version(version)
         )),
-        CUresult::CUDA_SUCCESS => Ok(version),
+        _ if status.is(CUresult::CUDA_SUCCESS) => Ok(version),
         other => absent(
-            &format!("The driver does not start ({other:?})"),
+            &format!("The driver does not start ({})", other.name()),
             "Check `nvidia-smi`; after a driver update, reboot",
         ),
     }
@@ -85,24 +85,27 @@ fn start_driver() -> Outcome<u32> {
 impl Card {
     /// `ordinal` counts among the cards that `CUDA_VISIBLE_DEVICES` leaves.
     pub fn find(ordinal: u32) -> Outcome<Self> {
-        let driver = start_driver()?;
+        let version = start_driver()?;
         // SAFETY: the driver is initialised, and each pointer is to a local of the right type and size.
         unsafe {
-            let count = fetched(0, |out| sys::cuDeviceGetCount(out))? as u32;
+            let count = fetched(0, |out| driver::cuDeviceGetCount(out))? as u32;
             if ordinal >= count {
                 return no_gpu(format!(
                     "There is no device {ordinal}: the driver sees {}, numbered from 0. Choose with --device.",
                     counted(count.into(), "card")
                 ));
             }
-            let handle = fetched(0, |out| sys::cuDeviceGet(out, ordinal as i32))?;
+            let handle = fetched(0, |out| driver::cuDeviceGet(out, ordinal as i32))?;
             let get = |attribute| {
-                fetched(0, |out| sys::cuDeviceGetAttribute(out, attribute, handle)).map(|value| value as u32)
+                fetched(0, |out| driver::cuDeviceGetAttribute(out, attribute, handle))
+                    .map(|value| value as u32)
             };
             let mut name = [0u8; 256];
-            sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, handle).checked()?;
+            driver::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, handle).checked()?;
             let clock_khz = get(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE).unwrap_or(0);
             let bus_bits = get(Attribute::CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH).unwrap_or(0);
+            // For memory shared with the CPU, the clock and width do not multiply to the peak.
+            let is_integrated = get(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0;
             // Two transfers per clock.
             let peak_gbps = 2.0 * f64::from(clock_khz) * f64::from(bus_bits) / 8e6;
             let device = Device {
@@ -110,12 +113,12 @@ impl Card {
                 sms: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
                 arch: get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
                     + get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-                memory: fetched(0, |out| sys::cuDeviceTotalMem_v2(out, handle))? as u64,
+                memory: fetched(0, |out| driver::cuDeviceTotalMem_v2(out, handle))? as u64,
                 l2: get(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
                 threads_per_sm: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-                peak_gbps: (peak_gbps > 0.0).then_some(peak_gbps),
+                peak_gbps: (peak_gbps > 0.0 && !is_integrated).then_some(peak_gbps),
                 cooperative: get(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
-                driver,
+                driver: version,
             };
             if device.arch < 60 {
                 return no_gpu(format!(

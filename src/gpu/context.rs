@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use cudarc::driver::sys;
 
 use super::card::Card;
-use super::error::{Checked, fetched};
+use super::driver::{self, fetched};
 use crate::outcome::failure::Outcome;
 
 /// Proof that a context is current on this thread. Its raw pointer keeps it, and all that is
@@ -22,53 +22,53 @@ pub struct Graph(sys::CUgraphExec);
 impl Gpu {
     pub fn open(card: &Card) -> Outcome<Self> {
         unsafe {
-            let context = fetched(null_mut(), |out| sys::cuDevicePrimaryCtxRetain(out, card.handle))?;
-            sys::cuCtxSetCurrent(context).checked()?;
+            let context = fetched(null_mut(), |out| driver::cuDevicePrimaryCtxRetain(out, card.handle))?;
+            driver::cuCtxSetCurrent(context).checked()?;
             let non_blocking = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-            Ok(Self { stream: fetched(null_mut(), |out| sys::cuStreamCreate(out, non_blocking))? })
+            Ok(Self { stream: fetched(null_mut(), |out| driver::cuStreamCreate(out, non_blocking))? })
         }
     }
 
     pub fn wait(self) -> Outcome<()> {
-        unsafe { sys::cuStreamSynchronize(self.stream) }.checked()
+        unsafe { driver::cuStreamSynchronize(self.stream) }.checked()
     }
 
     pub fn free_bytes(self) -> Outcome<u64> {
         let mut total = 0;
-        Ok(fetched(0, |free| unsafe { sys::cuMemGetInfo_v2(free, &mut total) })? as u64)
+        Ok(fetched(0, |free| unsafe { driver::cuMemGetInfo_v2(free, &mut total) })? as u64)
     }
 
     pub fn pending_launch_limit(self) -> Outcome<u64> {
         let limit = sys::CUlimit::CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT;
-        Ok(fetched(0, |out| unsafe { sys::cuCtxGetLimit(out, limit) })? as u64)
+        Ok(fetched(0, |out| unsafe { driver::cuCtxGetLimit(out, limit) })? as u64)
     }
 
     /// Records the launches that `issue` makes, instead of running them.
     pub fn capture(self, issue: impl FnOnce() -> Outcome<()>) -> Outcome<Graph> {
         unsafe {
-            sys::cuStreamBeginCapture_v2(
+            driver::cuStreamBeginCapture_v2(
                 self.stream,
                 sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
             )
             .checked()?;
             let issued = issue();
-            let graph = fetched(null_mut(), |out| sys::cuStreamEndCapture(self.stream, out));
+            let graph = fetched(null_mut(), |out| driver::cuStreamEndCapture(self.stream, out));
             let graph = issued.and(graph)?;
-            let ready = fetched(null_mut(), |out| sys::cuGraphInstantiateWithFlags(out, graph, 0));
-            sys::cuGraphDestroy(graph);
+            let ready = fetched(null_mut(), |out| driver::cuGraphInstantiateWithFlags(out, graph, 0));
+            driver::cuGraphDestroy(graph);
             let ready = Graph(ready?);
-            sys::cuGraphUpload(ready.0, self.stream).checked()?;
+            driver::cuGraphUpload(ready.0, self.stream).checked()?;
             Ok(ready)
         }
     }
 
     pub fn launch_graph(self, graph: &Graph) -> Outcome<()> {
-        unsafe { sys::cuGraphLaunch(graph.0, self.stream) }.checked()
+        unsafe { driver::cuGraphLaunch(graph.0, self.stream) }.checked()
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        unsafe { sys::cuGraphExecDestroy(self.0) };
+        unsafe { driver::cuGraphExecDestroy(self.0) };
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUlaunchAttributeID as Id};
 
 use super::context::Gpu;
-use super::error::{Checked, fetched};
+use super::driver::{self, fetched};
 use crate::launch::plan::KernelFacts;
 use crate::outcome::failure::{Cause, Outcome};
 
@@ -18,9 +18,15 @@ pub fn scalar(value: u64) -> Value {
     [value, 0, 0, 0]
 }
 
-/// Two neighbouring `unsigned` fields of a struct.
-pub fn pair(first: u32, second: u32) -> u64 {
-    u64::from(first) | u64::from(second) << 32
+/// A struct of numbers, each given with its size, laid out as C would.
+pub fn record(fields: impl IntoIterator<Item = (u64, usize)>) -> Value {
+    let (mut value, mut end) = ([0; 4], 0usize);
+    for (field, size) in fields {
+        let at = end.next_multiple_of(size);
+        end = at + size;
+        bytemuck::bytes_of_mut(&mut value)[at..end].copy_from_slice(&field.to_le_bytes()[..size]);
+    }
+    value
 }
 
 pub struct Module {
@@ -44,24 +50,33 @@ pub enum Mode {
 
 #[derive(Clone, Copy)]
 pub struct Shape {
-    pub blocks: u32,
-    pub threads: u32,
+    /// Across and down.
+    pub blocks: (u32, u32),
+    pub threads: (u32, u32),
     pub shared: u32,
     pub mode: Mode,
+}
+
+impl Shape {
+    pub fn line(blocks: u32, threads: u32) -> Self {
+        Self { blocks: (blocks, 1), threads: (threads, 1), shared: 0, mode: Mode::Ordinary }
+    }
 }
 
 impl Module {
     pub fn load(gpu: Gpu, cubin: &[u8]) -> Outcome<Rc<Self>> {
         // SAFETY: the bytes are a whole cubin, straight from the compiler or checksummed.
-        let handle = fetched(null_mut(), |out| unsafe { sys::cuModuleLoadData(out, cubin.as_ptr().cast()) })?;
+        let handle =
+            fetched(null_mut(), |out| unsafe { driver::cuModuleLoadData(out, cubin.as_ptr().cast()) })?;
         Ok(Rc::new(Self { gpu, handle }))
     }
 
     pub fn kernel(self: &Rc<Self>, name: &str) -> Outcome<Kernel> {
         let name = CString::new(name).map_err(|error| Cause::Source.because(error.to_string()))?;
         // SAFETY: the module is loaded, and stays so while the kernel holds it.
-        let handle =
-            fetched(null_mut(), |out| unsafe { sys::cuModuleGetFunction(out, self.handle, name.as_ptr()) })?;
+        let handle = fetched(null_mut(), |out| unsafe {
+            driver::cuModuleGetFunction(out, self.handle, name.as_ptr())
+        })?;
         Ok(Kernel { module: self.clone(), handle })
     }
 }
@@ -69,7 +84,7 @@ impl Module {
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: no kernel of it is left.
-        unsafe { sys::cuModuleUnload(self.handle) };
+        unsafe { driver::cuModuleUnload(self.handle) };
     }
 }
 
@@ -78,12 +93,12 @@ impl Kernel {
         // SAFETY: the handle is live, and the pointers are to locals.
         unsafe {
             let get = |attribute| {
-                fetched(0, |out| sys::cuFuncGetAttribute(out, attribute, self.handle))
+                fetched(0, |out| driver::cuFuncGetAttribute(out, attribute, self.handle))
                     .map(|value| value as u32)
             };
             let fits = threads <= get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
             let occupancy = |out| {
-                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                driver::cuOccupancyMaxActiveBlocksPerMultiprocessor(
                     out,
                     self.handle,
                     threads as i32,
@@ -124,18 +139,18 @@ impl Kernel {
                 }
             }
             let config = sys::CUlaunchConfig {
-                gridDimX: shape.blocks,
-                gridDimY: 1,
+                gridDimX: shape.blocks.0,
+                gridDimY: shape.blocks.1,
                 gridDimZ: 1,
-                blockDimX: shape.threads,
-                blockDimY: 1,
+                blockDimX: shape.threads.0,
+                blockDimY: shape.threads.1,
                 blockDimZ: 1,
                 sharedMemBytes: shape.shared,
                 hStream: self.module.gpu.stream,
                 attrs: &mut attribute,
                 numAttrs: (shape.mode != Mode::Ordinary).into(),
             };
-            sys::cuLaunchKernelEx(&config, self.handle, pointers.as_mut_ptr(), null_mut()).checked()
+            driver::cuLaunchKernelEx(&config, self.handle, pointers.as_mut_ptr(), null_mut()).checked()
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Device memory.
 
 use bytemuck::Pod;
-use cudarc::driver::sys;
 
 use super::context::Gpu;
-use super::error::{Checked, fetched};
+use super::driver::{self, fetched};
 use crate::outcome::failure::Outcome;
 
 /// An allocation, freed on drop.
@@ -21,21 +20,15 @@ pub struct Region {
 impl Memory {
     pub fn new(gpu: Gpu, bytes: u64) -> Outcome<Self> {
         // SAFETY: the context is current. Allocating nothing is an error, hence the minimum.
-        let address = fetched(0, |out| unsafe { sys::cuMemAlloc_v2(out, bytes.max(16) as usize) })?;
+        let address = fetched(0, |out| unsafe { driver::cuMemAlloc_v2(out, bytes.max(16) as usize) })?;
         Ok(Self(Region { gpu, address, bytes }))
-    }
-
-    pub fn holding<T: Pod>(gpu: Gpu, values: &[T]) -> Outcome<Self> {
-        let memory = Self::new(gpu, size_of_val(values) as u64)?;
-        memory.0.write(0, values)?;
-        Ok(memory)
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         // SAFETY: allocated by `new`, and freed only here.
-        unsafe { sys::cuMemFree_v2(self.0.address) };
+        unsafe { driver::cuMemFree_v2(self.0.address) };
     }
 }
 
@@ -52,7 +45,7 @@ impl Region {
         if to.bytes > 0 {
             // SAFETY: `values` is that long, and stays borrowed until the wait returns.
             unsafe {
-                sys::cuMemcpyHtoDAsync_v2(
+                driver::cuMemcpyHtoDAsync_v2(
                     to.address,
                     values.as_ptr().cast(),
                     to.bytes as usize,
@@ -64,18 +57,27 @@ impl Region {
         self.gpu.wait()
     }
 
-    /// Waits for the stream, and copies the region out.
-    pub fn read<T: Pod>(self) -> Outcome<Vec<T>> {
-        let mut values = vec![T::zeroed(); self.bytes as usize / size_of::<T>()];
-        let bytes = size_of_val(values.as_slice());
-        if bytes > 0 {
-            // SAFETY: `values` is that long, lives until the wait returns, and accepts any bits.
+    /// Waits for the stream, and copies out as much as fills `into`.
+    pub fn read_into(self, offset: u64, into: &mut [u8]) -> Outcome<()> {
+        let from = self.part(offset, into.len() as u64);
+        if from.bytes > 0 {
+            // SAFETY: `into` is that long, and stays borrowed until the wait returns.
             unsafe {
-                sys::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, bytes, self.gpu.stream)
+                driver::cuMemcpyDtoHAsync_v2(
+                    into.as_mut_ptr().cast(),
+                    from.address,
+                    into.len(),
+                    self.gpu.stream,
+                )
             }
             .checked()?;
         }
-        self.gpu.wait()?;
+        self.gpu.wait()
+    }
+
+    pub fn read<T: Pod>(self) -> Outcome<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec(self.bytes as usize / size_of::<T>());
+        self.read_into(0, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
 
@@ -85,7 +87,7 @@ impl Region {
             return Ok(());
         }
         // SAFETY: only device memory is touched.
-        unsafe { sys::cuMemsetD8Async(self.address, byte, self.bytes as usize, self.gpu.stream) }.checked()
+        unsafe { driver::cuMemsetD8Async(self.address, byte, self.bytes as usize, self.gpu.stream) }.checked()
     }
 
     /// Queues setting every element to the one or two words of `pattern`.
@@ -96,10 +98,10 @@ impl Region {
             match *pattern {
                 _ if words == 0 => Ok(()),
                 [low, high] if low != high => {
-                    sys::cuMemsetD2D32Async(self.address, 8, low, 1, words / 2, stream).checked()?;
-                    sys::cuMemsetD2D32Async(self.address + 4, 8, high, 1, words / 2, stream).checked()
+                    driver::cuMemsetD2D32Async(self.address, 8, low, 1, words / 2, stream).checked()?;
+                    driver::cuMemsetD2D32Async(self.address + 4, 8, high, 1, words / 2, stream).checked()
                 }
-                _ => sys::cuMemsetD32Async(self.address, pattern[0], words, stream).checked(),
+                _ => driver::cuMemsetD32Async(self.address, pattern[0], words, stream).checked(),
             }
         }
     }

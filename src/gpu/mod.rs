@@ -1,8 +1,9 @@
 //! The only user of the NVIDIA driver: load, launch, time.
 
 pub mod card;
+pub mod checksum;
 pub mod context;
-mod error;
+mod driver;
 pub mod kernel;
 pub mod memory;
 pub mod stopwatch;

@@ -8,8 +8,8 @@ use std::time::Instant;
 use cudarc::driver::sys;
 
 use super::context::Gpu;
-use super::error::{Checked, fetched};
-use super::kernel::{Kernel, Mode, Module, Shape, scalar};
+use super::driver::{self, fetched};
+use super::kernel::{Kernel, Module, Shape, scalar};
 use super::memory::Memory;
 use crate::launch::device::Device;
 use crate::outcome::failure::Outcome;
@@ -30,15 +30,15 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// `harness` is `kernels/harness.cu`.
+    /// `harness` is `kernels/instruments/harness.cu`.
     pub fn new(gpu: Gpu, device: &Device, harness: &Rc<Module>) -> Outcome<Self> {
         let zeros = Memory::new(gpu, device.eviction_bytes())?;
         zeros.0.fill(&[0])?;
         // SAFETY: the context is current. The flags are 8 aligned bytes that are never freed.
         unsafe {
-            let event = || fetched(null_mut(), |out| sys::cuEventCreate(out, 0));
+            let event = || fetched(null_mut(), |out| driver::cuEventCreate(out, 0));
             let flags =
-                fetched(null_mut(), |out| sys::cuMemHostAlloc(out, 8, sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
+                fetched(null_mut(), |out| driver::cuMemHostAlloc(out, 8, sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
             Ok(Self {
                 gpu,
                 gate: harness.kernel("gate")?,
@@ -47,14 +47,14 @@ impl Stopwatch {
                 zeros,
                 events: [event()?, event()?],
                 flags: &*flags.cast(),
-                flags_address: fetched(0, |out| sys::cuMemHostGetDevicePointer_v2(out, flags, 0))?,
+                flags_address: fetched(0, |out| driver::cuMemHostGetDevicePointer_v2(out, flags, 0))?,
             })
         }
     }
 
     /// Queues emptying the L2 cache.
     pub fn evict(&self) -> Outcome<()> {
-        let shape = Shape { blocks: self.evict_blocks, threads: 256, shared: 0, mode: Mode::Ordinary };
+        let shape = Shape::line(self.evict_blocks, 256);
         self.evict.launch(shape, &[scalar(self.zeros.0.address), scalar(self.zeros.0.bytes / 16)])
     }
 
@@ -63,16 +63,16 @@ impl Stopwatch {
         let ([open, gave_up], [start, end]) = (self.flags, self.events);
         open.store(0, Ordering::SeqCst);
         gave_up.store(0, Ordering::SeqCst);
-        let shape = Shape { blocks: 1, threads: 1, shared: 0, mode: Mode::Ordinary };
+        let shape = Shape::line(1, 1);
         self.gate.launch(shape, &[scalar(self.flags_address), scalar(GATE_PATIENCE_NS)])?;
         // SAFETY: the events and the stream are live.
-        let record = |event| unsafe { sys::cuEventRecord(event, self.gpu.stream) }.checked();
+        let record = |event| unsafe { driver::cuEventRecord(event, self.gpu.stream) }.checked();
         let queued = record(start).and_then(|()| issue()).and_then(|()| record(end));
         open.store(1, Ordering::SeqCst);
         self.gpu.wait()?;
         queued?;
         // SAFETY: both events have been recorded and reached.
-        let ms = fetched(0.0, |out| unsafe { sys::cuEventElapsedTime(out, start, end) })?;
+        let ms = fetched(0.0, |out| unsafe { driver::cuEventElapsedTime(out, start, end) })?;
         Ok((gave_up.load(Ordering::SeqCst) == 0).then_some(ms * 1000.0))
     }
 

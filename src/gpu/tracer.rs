@@ -1,15 +1,36 @@
-//! The host's side of `kernels/trace.cuh`.
+//! The host's side of `trace.cuh`.
+
+use bytemuck::{Pod, Zeroable};
 
 use super::context::Gpu;
-use super::kernel::{Value, pair};
+use super::kernel::Value;
 use super::memory::Memory;
+use crate::code::constant::cuda_constant;
 use crate::outcome::failure::Outcome;
 use crate::outcome::trace::{FIRST_CHILD, MOST_SPANS, Trace, TraceEntry};
 
-const COUNT_STRIDE: usize = 32;
-/// The rest of a count names its queue.
-const PLACE_BITS: u32 = 24;
+const COUNT_STRIDE: usize = cuda_constant!("include/basics/trace.cuh", "COUNT_STRIDE") as usize;
+const PLACE_BITS: u32 = cuda_constant!("include/basics/trace.cuh", "PLACE_BITS") as u32;
 const ENTRY_BYTES: u64 = size_of::<TraceEntry>() as u64;
+
+/// `Trace` in `trace.cuh`. All zeros logs nothing.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct TraceArgument {
+    pub entries: u64,
+    pub counts: u64,
+    pub queues: u32,
+    pub queue_length: u32,
+    pub launch: u32,
+    padding: u32,
+}
+
+impl TraceArgument {
+    /// For the call's `launch`-th launch.
+    pub fn numbered(self, launch: u32) -> Value {
+        bytemuck::cast(Self { launch, ..self })
+    }
+}
 
 pub struct Tracer {
     entries: Memory,
@@ -17,9 +38,6 @@ pub struct Tracer {
     queues: u32,
     queue_length: u32,
 }
-
-/// The `Trace` argument of a launch that logs nothing.
-pub const UNTRACED: Value = [0; 4];
 
 impl Tracer {
     pub fn new(gpu: Gpu, sms: u32) -> Outcome<Self> {
@@ -33,18 +51,20 @@ impl Tracer {
     }
 
     /// Empties the log, and returns the `Trace` argument of a call's first launch.
-    pub fn start(&self) -> Outcome<Value> {
+    pub fn start(&self) -> Outcome<TraceArgument> {
         let mut counts: Vec<u32> =
             (0..self.queues).flat_map(|queue| [queue << PLACE_BITS; COUNT_STRIDE]).collect();
         counts[1] = FIRST_CHILD;
         self.counts.0.write(0, &counts)?;
         self.entries.0.fill(&[0])?;
-        Ok([self.entries.0.address, self.counts.0.address, pair(self.queues, self.queue_length), 0])
-    }
-
-    /// The argument for the call's `launch`-th launch.
-    pub fn numbered(first: Value, launch: u32) -> Value {
-        [first[0], first[1], first[2], launch.into()]
+        let (entries, counts) = (self.entries.0.address, self.counts.0.address);
+        Ok(TraceArgument {
+            entries,
+            counts,
+            queues: self.queues,
+            queue_length: self.queue_length,
+            ..Default::default()
+        })
     }
 
     pub fn collect(&self, span_limit: usize) -> Outcome<Trace> {
@@ -62,7 +82,7 @@ impl Tracer {
             );
         }
         // A slot stays blank if its block never closed its span.
-        entries.retain(|entry| *entry != [0; 6]);
+        entries.retain(|entry| *entry != TraceEntry::zeroed());
         Ok(Trace::from_log(&entries, dropped, span_limit))
     }
 }

@@ -2,9 +2,9 @@
 
 pub mod params;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
+use strum::{Display, EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
 use crate::text;
 use crate::text::quantity;
@@ -21,6 +21,7 @@ use crate::text::quantity;
     Display,
     EnumIter,
     EnumString,
+    IntoStaticStr,
     Serialize,
     Deserialize,
 )]
@@ -89,7 +90,7 @@ impl Knob {
             Self::Skew => (Exponent, 1000, "the k-th longest row is in proportion to k^-skew"),
             Self::Threshold => (Doubling(1, 1 << 30), 16_384, "rows longer than this get a grid of their own"),
             Self::Rounds => (Doubling(1, 512), 32, "dependent rounds of smoothing"),
-            Self::Size => (PowerOfTwo(512, 8192), 2048, "pixels along each side"),
+            Self::Size => (PowerOfTwo(64, 8192), 2048, "pixels along each side"),
             Self::Depth => (Counting(0, 5), 4, "how many times a tile may be split"),
             Self::Tiles => (Doubling(0, 1 << 20), 65_536, "pieces of work"),
             Self::Cost => (Words(&["even", "clustered", "rare"]), 1, "1% of tiles cost 64 times more: together, or scattered"),
@@ -171,6 +172,23 @@ impl Knob {
         value.with_context(wrong)
     }
 
+    /// One of several values, where `128,256` could be two of them or one number.
+    pub fn parse_among_others(self, typed: &str) -> Result<u64> {
+        let parts: Vec<&str> = typed.split([',', ';', ' ']).filter(|part| !part.is_empty()).collect();
+        let stands_alone = |part: &&str| {
+            self.parse(part).is_ok() && !(part.starts_with('0') && part.len() == 3 && !part.contains('.'))
+        };
+        if parts.len() > 1 && parts.iter().all(stands_alone) {
+            let joined = self.parse(typed).map(|value| format!(", or write {value} for one number"));
+            bail!(
+                "`{typed}` looks like several values: give them as separate words, {}{}",
+                parts.join(" "),
+                joined.unwrap_or_default()
+            );
+        }
+        self.parse(typed)
+    }
+
     /// `KEY=VALUE`.
     pub fn parse_setting(typed: &str) -> Result<(Self, u64)> {
         let (name, value) = typed.split_once('=').unwrap_or((typed, ""));
@@ -244,6 +262,7 @@ impl Knob {
         match self {
             Self::N => powers(10, 26, 2),
             Self::Rows => powers(4, 20, 2),
+            Self::Size => powers(9, 13, 1),
             Self::Tiles => powers(8, 18, 2),
             Self::Threshold => powers(12, 22, 2),
             Self::Maxblocks | Self::Chunk | Self::Extra => powers(0, 12, 2),
@@ -287,6 +306,19 @@ mod tests {
                 assert_eq!(knob.parse(&knob.show(value)).unwrap(), value, "{knob}");
             }
         }
+    }
+
+    #[test]
+    fn a_list_is_never_taken_for_one_number() {
+        for typed in ["128,256", "128 256", "32,64", "128,256,512", "1;2"] {
+            assert!(
+                Knob::N.parse_among_others(typed).unwrap_err().to_string().contains("separate words"),
+                "{typed}"
+            );
+        }
+        let whole =
+            ["1,024", "100,000", "128256", "128_256"].map(|typed| Knob::N.parse_among_others(typed).unwrap());
+        assert_eq!(whole, [1024, 100_000, 128_256, 128_256]);
     }
 
     #[test]

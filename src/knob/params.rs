@@ -48,7 +48,8 @@ pub enum Op {
     Max,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Fill {
     Random,
     Ones,
@@ -177,4 +178,10 @@ impl From<Params> for BTreeMap<Knob, Written> {
         };
         params.iter().map(|(knob, value)| (knob, written(knob, value))).collect()
     }
+}
+
+/// Each of `cases` with each of the knob's space-separated `values`.
+pub fn crossed(cases: impl IntoIterator<Item = Params>, knob: Knob, values: &str) -> Vec<Params> {
+    let values = || values.split(' ').map(|value| knob.parse(value).expect("our own values are valid"));
+    cases.into_iter().flat_map(|case| values().map(move |value| case.with(knob, value))).collect()
 }

@@ -11,7 +11,7 @@ pub struct Device {
     pub memory: u64,
     pub l2: u64,
     pub threads_per_sm: u32,
-    /// None when the driver reports no memory clock, as on some Jetsons.
+    /// None for an integrated GPU, and when the driver reports no memory clock.
     pub peak_gbps: Option<f64>,
     pub cooperative: bool,
     /// The newest CUDA version that the driver supports: 13000 is 13.0.

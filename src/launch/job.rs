@@ -4,12 +4,19 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::binding::Binding;
+use super::cpp::HostCode;
+use super::recipe::Linking;
+use super::variant::Variant;
+use crate::code::lexer;
 use crate::code::source::Source;
 use crate::knob::Knob;
 use crate::knob::params::{Dtype, Op, Params};
-use crate::launch::argument::Argument;
-use crate::launch::variant::{Recipe, Variant, Workload};
 use crate::outcome::failure::{Cause, Outcome};
+use crate::workload::trial::Card;
+
+/// Enough of each input to notice a change in how it is made.
+const SAMPLED: [(Knob, u64); 4] = [(Knob::N, 257), (Knob::Rows, 37), (Knob::Tiles, 101), (Knob::Rounds, 1)];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
@@ -30,14 +37,6 @@ pub struct Setting {
     pub params: Params,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Linking {
-    /// A whole program: the compiler's cubin is ready to load.
-    None,
-    WithRuntime,
-    WithoutRuntime,
-}
-
 /// One compilation. These are all the compile-time choices there are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Unit {
@@ -45,6 +44,17 @@ pub struct Unit {
     pub dtype: Dtype,
     pub op: Op,
     pub linking: Linking,
+    /// Kernels whose symbols the compiler chooses, as C++ names them.
+    pub instances: Vec<String>,
+    pub logging: Logging,
+}
+
+/// Timed calls run code with no logging in it, so each kind of logging is a copy of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Logging {
+    None,
+    /// The kernel's own `Span`s.
+    Spans,
 }
 
 impl Job {
@@ -61,46 +71,90 @@ impl Job {
         Self { params: self.params.with(knob, value), ..self.clone() }
     }
 
-    /// With the learner's version of the kernel, if there is one.
+    /// The same variant at other knobs, as far as it has them.
     #[must_use]
-    pub fn with_copy(&self, copy: Option<Arc<Source>>) -> Self {
-        copy.map_or_else(|| self.clone(), |source| Self { source, edited: true, ..self.clone() })
+    pub fn at(&self, settings: &Params) -> Self {
+        Self { params: self.params.merged(&settings.differing_from(&self.params)), ..self.clone() }
     }
 
     /// Jobs with the same key have the same input and answer.
-    pub fn input_key(&self) -> (Workload, Params) {
-        let workload = self.variant.workload;
+    pub fn input_key(&self) -> (String, Params) {
+        let workload = &self.variant.workload;
         let decisive = |(knob, _): &(Knob, u64)| {
-            workload.knobs().contains(knob) && !matches!(knob, Knob::Cache | Knob::Prologue)
+            workload.knobs.contains(knob) && !matches!(knob, Knob::Cache | Knob::Prologue)
         };
-        (workload, self.params.iter().filter(decisive).collect())
+        let reference = self.variant.reference.as_ref().map(|(_, source)| source);
+        (serde_json::json!([workload, reference]).to_string(), self.params.iter().filter(decisive).collect())
+    }
+
+    pub fn bindings(&self) -> Outcome<&[Binding]> {
+        self.variant.bindings.as_deref().map_err(|why| Cause::Source.because(why))
+    }
+
+    /// The kernel of each launch, as C++ names it.
+    pub fn instances(&self) -> impl Iterator<Item = (&Binding, String)> {
+        let bindings = self.variant.bindings.iter().flatten().zip(&self.variant.launches);
+        bindings.map(|(binding, launch)| (binding, binding.instance(launch, &self.params)))
     }
 
     pub fn unit(&self) -> Unit {
-        let linking = match self.variant.recipe {
-            Recipe::DeviceLaunch => Linking::WithRuntime,
-            Recipe::Unlinked => Linking::WithoutRuntime,
-            _ => Linking::None,
-        };
-        Unit { source: self.source.clone(), dtype: self.params.dtype(), op: self.params.op(), linking }
+        Unit {
+            source: self.source.clone(),
+            dtype: self.params.dtype(),
+            op: self.params.op(),
+            linking: self.variant.recipe.linking(),
+            instances: self
+                .instances()
+                .filter(|(binding, _)| !binding.is_extern_c)
+                .map(|(_, name)| name)
+                .collect(),
+            logging: Logging::None,
+        }
     }
 
-    /// The arguments of each launch, checked against the kernel's signature.
-    pub fn arguments(&self) -> Outcome<Vec<Vec<Argument>>> {
-        let of_launches =
-            self.variant.launches.iter().map(|launch| self.variant.arguments(launch, &self.source));
-        of_launches
-            .collect::<anyhow::Result<_>>()
-            .map_err(|error| Cause::Source.because(format!("{error:#}")))
+    /// The copy that draws the timeline.
+    pub fn traced_unit(&self) -> Unit {
+        self.unit().with(Logging::Spans)
     }
 
-    /// Changes when the code or its launching does, which makes a recording stale.
+    /// All that a timed and traced run compiles.
+    pub fn units(&self) -> Vec<Unit> {
+        let traced = (self.variant.recipe.linking() != Linking::WithoutRuntime).then(|| self.traced_unit());
+        [self.unit()].into_iter().chain(traced).chain(self.reference().map(|job| job.unit())).collect()
+    }
+
+    /// The job whose output this one's must match, for a declared workload.
+    pub fn reference(&self) -> Option<Self> {
+        let (variant, source) = self.variant.reference.clone()?;
+        let params = variant.params(&variant.knobs(), &self.input_key().1);
+        Some(Self { lesson: self.lesson.clone(), variant, params, source, edited: false })
+    }
+
+    /// Changes when the kernels, the host code or the data do, which makes a recording stale.
     pub fn code_hash(&self) -> String {
-        let Variant { workload, recipe, launches, clear, .. } = &*self.variant;
-        let mut hasher = blake3::Hasher::new();
-        self.source.hash_code(&mut hasher);
-        hasher.update(serde_json::json!([workload, recipe, launches, clear]).to_string().as_bytes());
-        hasher.finalize().to_hex()[..16].into()
+        struct Fingerprint(blake3::Hasher);
+        impl Card for Fingerprint {
+            fn write_bytes(&mut self, _: &str, _: u64, bytes: &[u8]) -> Outcome<()> {
+                self.0.update(bytes);
+                Ok(())
+            }
+            fn progress(&mut self, _: String) -> Outcome<()> {
+                Ok(())
+            }
+        }
+        let mut all = Fingerprint(blake3::Hasher::new());
+        let host = HostCode::new(self, None).map_or_else(|failure| failure.message, |host| host.text);
+        let reference = self.variant.reference.iter().flat_map(|(_, source)| source.files());
+        for text in self.source.files().chain(reference).map(|file| &file.text).chain([&host]) {
+            // Comments and layout do not count.
+            for (_, word) in lexer::code(text).into_iter().filter(|(_, word)| *word != "\\") {
+                all.0.update(word.as_bytes()).update(b" ");
+            }
+        }
+        let sample = self
+            .at(&SAMPLED.into_iter().map(|(knob, most)| (knob, self.params.get(knob).min(most))).collect());
+        drop(self.variant.workload.logic().prepare(&sample.params, &mut all));
+        all.0.finalize().to_hex()[..16].into()
     }
 }
 
@@ -111,20 +165,29 @@ impl Setting {
 }
 
 impl Unit {
+    #[must_use]
+    pub fn with(&self, logging: Logging) -> Self {
+        Self { logging, ..self.clone() }
+    }
+
     /// Compiler options other than the target and include folders.
     pub fn options(&self) -> Vec<String> {
         let mut options = vec![
             "-std=c++17".into(),
             format!("-DELEMENT={}", self.dtype.c_name()),
             format!("-DOP={}", self.op),
+            format!("-DOP_{}", self.op),
+            format!("-DELEMENT_{}", self.dtype.c_name().to_uppercase()),
         ];
         options.extend((self.linking != Linking::None).then(|| "-rdc=true".into()));
+        options.extend((self.logging == Logging::Spans).then(|| "-DTRACED".into()));
         options
     }
 
     /// Identifies the compilation, apart from target and compiler.
     pub fn key(&self) -> String {
-        let everything = serde_json::json!([self.source, self.options(), self.linking]);
+        let everything =
+            serde_json::json!([self.source, self.options(), self.linking, self.instances, self.logging]);
         blake3::hash(everything.to_string().as_bytes()).to_hex()[..32].into()
     }
 }

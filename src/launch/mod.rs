@@ -1,7 +1,12 @@
-//! How a variant is launched.
+//! How a variant is launched. Its `program` is written once: the worker runs it, and `cpp` prints it.
 
-pub mod argument;
+pub mod binding;
+pub mod cpp;
 pub mod device;
+mod expectation;
+pub mod grid;
 pub mod job;
 pub mod plan;
+pub mod program;
+pub mod recipe;
 pub mod variant;

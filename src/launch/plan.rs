@@ -1,27 +1,24 @@
 //! From knobs and a card's facts to grids and buffers, or a refusal with its arithmetic.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::{Deserialize, Serialize};
 
-use crate::knob::params::Params;
-use crate::knob::{AUTO, Knob};
-use crate::launch::argument::{Argument, Buffer};
-use crate::launch::device::Device;
-use crate::launch::job::Job;
-use crate::launch::variant::{Grid, Launch, Recipe, Shared, Variant, Workload};
+use super::binding::integer;
+use super::device::Device;
+use super::grid::{self, Grid};
+use super::job::Job;
+use super::program::{Operation, Program, Values};
+use super::recipe::Way;
+use super::variant::Threads;
+use crate::data::buffer::{Buffer, Role};
+use crate::knob::Knob;
 use crate::outcome::failure::{Cause, Outcome};
-use crate::text::quantity::{bytes, commas};
+use crate::text::quantity::{bytes, commas, counted};
 
 /// The driver's default. Launches are kept within it; it is never raised.
 pub const PENDING_LAUNCH_LIMIT: u64 = 2048;
-/// These match `increment.cuh`, `histogram.cuh` and `long_rows.cuh`.
-pub const INCREMENT_VALUES: u64 = 1024;
-pub const HISTOGRAM_BINS: u64 = 4096;
-pub const HISTOGRAM_TILE: u64 = 4096;
-pub const LONG_ROW_BLOCK: u64 = 16_384;
-
+const MOST_HOST_LAUNCHES: u64 = 60_000;
 const MOST_BLOCKS: u64 = (1 << 31) - 1;
+const MOST_BLOCKS_DOWN: u64 = 65_535;
 
 /// What the driver says of a compiled kernel at a block size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +33,9 @@ pub struct PlannedLaunch {
     pub kernel: String,
     pub blocks: u32,
     pub threads: u32,
+    /// Blocks and threads along x, for a launch in two dimensions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub across: Option<(u32, u32)>,
     pub dynamic_shared: u32,
     /// How many times one call issues it.
     pub times: u32,
@@ -43,13 +43,13 @@ pub struct PlannedLaunch {
     pub facts: KernelFacts,
 }
 
-#[derive(Clone, Debug)]
 pub struct Plan {
+    pub program: Program,
     pub launches: Vec<PlannedLaunch>,
-    /// Each buffer's size in bytes.
-    pub buffers: BTreeMap<Buffer, u64>,
-    /// The job's knobs, with `piece` decided.
-    pub params: Params,
+    /// The size in bytes of each of the program's buffers.
+    pub bytes: Vec<u64>,
+    /// The knobs, and the sizes that follow from them.
+    pub values: Values,
 }
 
 impl PlannedLaunch {
@@ -70,41 +70,9 @@ impl PlannedLaunch {
 
     /// "8 blocks per SM × 132 SMs = 1,056".
     pub fn capacity_arithmetic(&self, device: &Device) -> String {
-        let per_sm = crate::text::quantity::counted(self.facts.blocks_per_sm.into(), "block");
+        let per_sm = counted(self.facts.blocks_per_sm.into(), "block");
         format!("{per_sm} per SM × {} SMs = {}", device.sms, commas(self.capacity(device)))
     }
-}
-
-/// Threads and bytes of dynamic shared memory per block.
-pub fn block_shape(launch: &Launch, params: &Params) -> (u32, u32) {
-    let threads = launch.threads.unwrap_or(params.get(Knob::Threads) as u32);
-    let element = params.dtype().bytes() as u32;
-    let shared = match launch.shared {
-        None => 0,
-        Some(Shared::PerThread) => threads * element,
-        Some(Shared::PerWarp) => threads.div_ceil(32) * element,
-        Some(Shared::Knob) => params.get(Knob::Shared) as u32 * 1024,
-    };
-    (threads, shared)
-}
-
-/// The things that a grid is spread over.
-pub fn items(workload: Workload, params: &Params) -> u64 {
-    match workload {
-        Workload::Spin => 1,
-        Workload::Reduce | Workload::Rounds => params.get(Knob::N),
-        Workload::Increment => INCREMENT_VALUES,
-        Workload::Rows => params.get(Knob::Rows),
-        Workload::Mandelbrot => params.get(Knob::Size).pow(2),
-        Workload::Tiles => params.get(Knob::Tiles),
-        Workload::Histogram => params.get(Knob::N).div_ceil(HISTOGRAM_TILE),
-    }
-}
-
-/// The bytes that any solution must read, where bandwidth is the point.
-pub fn input_bytes(workload: Workload, params: &Params) -> Option<u64> {
-    let has_stream = matches!(workload, Workload::Reduce | Workload::Rows | Workload::Histogram);
-    has_stream.then(|| params.get(Knob::N) * params.dtype().bytes())
 }
 
 /// Refuses what this kind of card cannot do, before anything is compiled.
@@ -116,7 +84,7 @@ pub fn check_support(job: &Job, device: &Device) -> Outcome<()> {
         return Err(Cause::Unsupported
             .because(format!("{what} needs sm_{needs} or newer, and this card is sm_{}", device.arch)));
     }
-    if job.variant.recipe == Recipe::Cooperative && !device.cooperative {
+    if job.variant.recipe.has(Way::Cooperative) && !device.cooperative {
         return Err(Cause::Unsupported.because("this card and driver do not offer cooperative launches"));
     }
     Ok(())
@@ -126,221 +94,161 @@ fn refuse_unless(fine: bool, why: impl FnOnce() -> String) -> Outcome<()> {
     if fine { Ok(()) } else { Err(Cause::Refused.because(why())) }
 }
 
-impl Plan {
-    /// `facts` has an entry per launch; `offsets` are the rows', if there are rows.
-    pub fn new(job: &Job, device: &Device, facts: &[KernelFacts], offsets: &[u64]) -> Outcome<Self> {
-        let variant = &job.variant;
-        let params = with_piece(&job.params, device);
-        check_leader(&params)?;
-        let long_rows = long_rows(&params, offsets);
-        check_pending_launches(job, long_rows.len() as u64)?;
-
-        let mut launches: Vec<PlannedLaunch> = Vec::new();
-        for (launch, &facts) in variant.launches.iter().zip(facts).rev() {
-            let (threads, dynamic_shared) = block_shape(launch, &params);
-            refuse_unless(facts.blocks_per_sm > 0, || {
-                format!(
-                    "a block of {} does not fit an SM: {threads} threads × {} registers = {} registers, with {} of shared memory",
-                    launch.kernel,
-                    facts.registers,
-                    commas(u64::from(threads * facts.registers)),
-                    bytes(u64::from(facts.static_shared + dynamic_shared)),
-                )
-            })?;
-            let times = match launch.grid {
-                Grid::LongRow => long_rows.len() as u32,
-                _ if variant.recipe.repeats_per_round() => params.get(Knob::Rounds) as u32,
-                _ => 1,
-            };
-            let mut planned = PlannedLaunch {
-                kernel: launch.kernel.clone(),
-                blocks: 1,
-                threads,
-                dynamic_shared,
-                times,
-                facts,
-            };
-            let blocks = match launch.grid {
-                Grid::AsNext => launches.first().map_or(1, |next| next.blocks.into()),
-                Grid::LongRow => long_rows.iter().map(|&(_, blocks)| blocks.into()).max().unwrap_or(1),
-                grid => grid_size(grid, variant, &planned, &params, device)?,
-            };
-            planned.blocks = blocks as u32;
-            launches.insert(0, planned);
-        }
-
-        let named = job.arguments()?.into_iter().flatten().filter_map(|argument| match argument {
-            Argument::Buffer(buffer) => Some(buffer),
-            _ => None,
-        });
-        let fixed = [variant.workload.buffers(), variant.recipe.buffers(), &variant.clear].concat();
-        let most_blocks = launches.iter().map(|launch| launch.blocks.into()).max().unwrap_or(1);
-        let buffers: BTreeSet<Buffer> = named.chain(fixed).collect();
-        let buffers = buffers
-            .into_iter()
-            .map(|buffer| (buffer, buffer_bytes(buffer, variant.workload, &params, most_blocks)));
-        Ok(Self { launches, buffers: buffers.collect(), params })
+/// Refuses what no card could run.
+pub fn check_setting(job: &Job) -> Outcome<()> {
+    let params = &job.params;
+    for fixed in &job.variant.fixed {
+        let value = params.given(fixed.knob).unwrap_or(fixed.value);
+        refuse_unless(value == fixed.value, || {
+            format!("{} cannot be {}: {}", fixed.knob, fixed.knob.show(value), fixed.why)
+        })?;
     }
-
-    /// Refuses a plan whose buffers exceed the `free` bytes of the card.
-    pub fn check_memory(&self, free: u64) -> Outcome<()> {
-        let probe = self.buffers.get(&Buffer::In).copied().unwrap_or(0);
-        let needed = self.buffers.values().sum::<u64>() + probe;
-        refuse_unless(needed <= free, || {
-            let (n, size) = (commas(self.params.get(Knob::N)), self.params.dtype().bytes());
-            let arithmetic = match probe {
-                0 => format!("the buffers take {}", bytes(needed)),
-                _ => format!(
-                    "{n} elements × {size} bytes × 2 (the data and a probe) + {} = {}",
-                    bytes(needed - 2 * probe),
-                    bytes(needed)
-                ),
-            };
-            format!("{arithmetic}, but the card has {} free", bytes(free))
-        })
-    }
-}
-
-/// An automatic piece gives each warp that the card holds about two tasks.
-fn with_piece(params: &Params, device: &Device) -> Params {
-    if params.given(Knob::Piece) != Some(AUTO) {
-        return params.clone();
-    }
-    // These kernels use enough registers to fill only half of the thread slots.
-    let warps = u64::from(device.sms * device.threads_per_sm / 64);
-    let piece = (params.get(Knob::N) / warps).next_power_of_two();
-    params.with(Knob::Piece, piece.clamp(512, 8192))
-}
-
-fn check_leader(params: &Params) -> Outcome<()> {
     for (leader, group) in [(Knob::LeaderThread, Knob::Threads), (Knob::LeaderBlock, Knob::Cluster)] {
         let (index, size) = (params.get(leader), params.get(group));
         refuse_unless(index < size, || {
             format!("{leader} is {index}, but with {group} {size} the last one is {}", size - 1)
         })?;
     }
-    Ok(())
-}
-
-/// The rows over the `threshold` knob, each with the blocks of its grid.
-pub fn long_rows(params: &Params, offsets: &[u64]) -> Vec<(u32, u32)> {
-    let Some(threshold) = params.given(Knob::Threshold) else { return Vec::new() };
-    let lengths = (0..).zip(offsets.windows(2).map(|pair| pair[1] - pair[0]));
-    let long = lengths.filter(|&(_, length)| length > threshold);
-    long.map(|(row, length)| (row, length.div_ceil(LONG_ROW_BLOCK) as u32)).collect()
-}
-
-fn check_pending_launches(job: &Job, long_rows: u64) -> Outcome<()> {
-    if job.variant.recipe != Recipe::DeviceLaunch {
-        return refuse_unless(long_rows <= 60_000, || {
+    for bound in job.bindings()?.iter().flat_map(|binding| &binding.parameters) {
+        let value = bound.offer.parse().ok().and_then(|knob| params.given(knob)).unwrap_or(0);
+        let most = integer(&bound.c_type).map_or(u64::MAX, |(_, most)| most);
+        refuse_unless(value <= most, || {
             format!(
-                "{} rows are over the threshold; at most 60,000 host launches are made",
-                commas(long_rows)
+                "`{} {}` holds at most {}, and {} is {}",
+                bound.c_type,
+                bound.name,
+                commas(most),
+                bound.offer,
+                commas(value)
             )
-        });
+        })?;
     }
-    let limit = commas(PENDING_LAUNCH_LIMIT);
-    refuse_unless(long_rows <= PENDING_LAUNCH_LIMIT, || {
-        let threshold = commas(job.params.get(Knob::Threshold));
-        format!(
-            "{} rows are longer than {threshold}, and each would launch a child; only {limit} launches may be pending",
-            commas(long_rows)
-        )
-    })?;
-    let levels: Vec<u64> =
-        (0..job.params.given(Knob::Depth).unwrap_or(0)).map(|level| 16 << (2 * level)).collect();
-    let worst: u64 = levels.iter().sum();
-    refuse_unless(worst <= PENDING_LAUNCH_LIMIT, || {
-        let terms: Vec<_> = levels.iter().map(|&tiles| commas(tiles)).collect();
-        format!(
-            "if every tile split, that is {} = {} launches; only {limit} may be pending",
-            terms.join(" + "),
-            commas(worst)
-        )
+    let children =
+        job.variant.recipe.has(Way::DeviceLaunch).then(|| job.variant.workload.logic().most_children(params));
+    children.flatten().map_or(Ok(()), |(most, arithmetic)| {
+        refuse_unless(most <= PENDING_LAUNCH_LIMIT, || {
+            format!("{arithmetic}; only {} launches may be pending", commas(PENDING_LAUNCH_LIMIT))
+        })
     })
 }
 
-fn grid_size(
-    grid: Grid,
-    variant: &Variant,
-    launch: &PlannedLaunch,
-    params: &Params,
-    device: &Device,
-) -> Outcome<u64> {
-    let workload = variant.workload;
-    let (items, threads, capacity) =
-        (items(workload, params), u64::from(launch.threads), launch.capacity(device));
-    // On a huge array, more waves let the card even out the SMs' speeds.
-    let rounds_each = params.get(Knob::N) * params.dtype().bytes() / (64 * threads * capacity);
-    let room = capacity * if variant.may_queue_blocks(grid) { (rounds_each / 8).clamp(1, 8) } else { 1 };
-    let cap = match params.get(Knob::Maxblocks) {
-        AUTO => room,
-        most => most.min(room),
-    };
-    let extra = params.get(Knob::Extra);
-    let blocks = match grid {
-        Grid::One | Grid::AsNext | Grid::LongRow => 1,
-        Grid::Sixteen => 16,
-        Grid::ThreadPerItem => items.div_ceil(threads),
-        Grid::WarpPerItem => (items * 32).div_ceil(threads),
-        Grid::BlockPerItem => items,
-        Grid::Waves => {
-            let blocks = params.get(Knob::Waves) * capacity + extra;
-            refuse_unless(blocks > 0, || {
-                "0 waves + 0 extra = 0 blocks, and a grid needs at least one".into()
+/// How many times the operations issue launch `index`.
+fn times(operations: &[Operation], index: usize, rounds: u64, long_rows: u64) -> u64 {
+    let within = |body| times(body, index, rounds, long_rows);
+    let each = operations.iter().map(|operation| match operation {
+        Operation::Launch(own, _) => u64::from(*own == index),
+        Operation::EachRound(body) => rounds * within(body),
+        Operation::EachLongRow(body) => long_rows * within(body),
+        Operation::Graph(body) | Operation::Allocate(_, body) => within(body),
+        Operation::Clear(_)
+        | Operation::RestartCount
+        | Operation::Swap(..)
+        | Operation::ReadBack(..)
+        | Operation::FinishOnCpu => 0,
+    });
+    each.sum()
+}
+
+impl Plan {
+    /// `facts` has an entry per launch.
+    pub fn new(job: &Job, device: &Device, facts: &[KernelFacts]) -> Outcome<Self> {
+        check_setting(job)?;
+        let (program, params) = (Program::new(job)?, &job.params);
+        let long_rows = if job.variant.recipe.has(Way::HostSized) {
+            job.variant.workload.logic().long_rows(params)
+        } else {
+            Vec::new()
+        };
+        let count = long_rows.len() as u64;
+        refuse_unless(count <= MOST_HOST_LAUNCHES, || {
+            format!(
+                "{} rows are over the threshold; at most {} host launches are made",
+                commas(count),
+                commas(MOST_HOST_LAUNCHES)
+            )
+        })?;
+        for (launch, facts) in job.variant.launches.iter().zip(facts) {
+            let (threads, shared) = launch.block(params);
+            refuse_unless(facts.blocks_per_sm > 0, || {
+                format!(
+                    "a block of {} does not fit an SM: {threads} threads × {} registers = {} registers, with {} of shared memory",
+                    launch.kernel,
+                    facts.registers,
+                    commas(u64::from(threads * facts.registers)),
+                    bytes(u64::from(facts.static_shared + shared)),
+                )
             })?;
-            blocks
         }
-        Grid::Resident if matches!(workload, Workload::Reduce | Workload::Rounds) => {
-            items.div_ceil(threads).clamp(1, cap) + extra
-        }
-        Grid::Resident => cap + extra,
-        Grid::Streaming => streaming_blocks(workload, threads, params, device).clamp(1, cap) + extra,
-    };
-    // An empty input still gets one block, which finds nothing to do.
-    let blocks = blocks.max(1).next_multiple_of(params.get(Knob::Cluster));
-    refuse_unless(blocks <= MOST_BLOCKS, || {
-        format!(
-            "{} items at {threads} threads need {} blocks; a grid holds {}",
-            commas(items),
-            commas(blocks),
-            commas(MOST_BLOCKS)
-        )
-    })?;
-    Ok(blocks)
-}
+        let (_, values) = program.work_out(job, device, facts, long_rows.into_iter().max().unwrap_or(1))?;
 
-/// One block if that is enough; otherwise every SM first, then four 16-byte loads per thread.
-fn streaming_blocks(workload: Workload, threads: u64, params: &Params, device: &Device) -> u64 {
-    let n = params.get(Knob::N);
-    if let (Workload::Rows, Some(piece)) = (workload, params.given(Knob::Piece)) {
-        let tasks = 2 * n.div_ceil(piece) + params.get(Knob::Rows) / 128;
-        return (tasks * 32).div_ceil(threads);
+        let mut launches = Vec::new();
+        for (index, (launch, &facts)) in job.variant.launches.iter().zip(facts).enumerate() {
+            let (blocks, (threads, dynamic_shared)) = (values[&grid::name(index)], launch.block(params));
+            let blocks_across = if let Grid::Plane(across, _) = &launch.grid {
+                across.at(params).map(|blocks| blocks.max(1))
+            } else {
+                None
+            };
+            let threads_across =
+                if let Some(Threads::Plane(across, _)) = launch.threads { Some(across) } else { None };
+            let down = blocks.checked_div(blocks_across.unwrap_or(blocks)).unwrap_or(0);
+            refuse_unless((1..=MOST_BLOCKS).contains(&blocks) && down <= MOST_BLOCKS_DOWN, || {
+                format!(
+                    "this comes to {}; a grid holds 1 to {}, and at most {} down",
+                    counted(blocks, "block"),
+                    commas(MOST_BLOCKS),
+                    commas(MOST_BLOCKS_DOWN)
+                )
+            })?;
+            launches.push(PlannedLaunch {
+                kernel: launch.kernel.clone(),
+                blocks: blocks as u32,
+                threads,
+                across: (blocks_across.is_some() || threads_across.is_some())
+                    .then(|| (blocks_across.unwrap_or(blocks) as u32, threads_across.unwrap_or(threads))),
+                dynamic_shared,
+                times: times(&program.call, index, params.get(Knob::Rounds), count) as u32,
+                facts,
+            });
+        }
+
+        let largest = launches.iter().map(|launch| launch.blocks.into()).max();
+        let size_of = |buffer: &Buffer| {
+            let length = buffer
+                .length
+                .value(&|name| if name == "blocks" { largest } else { values.get(name).copied() });
+            let bytes = length
+                .and_then(|length| length.checked_mul(buffer.element.bytes(params.dtype())))
+                .filter(|&bytes| bytes < 1 << 56);
+            bytes.ok_or_else(|| {
+                Cause::Refused.because(format!(
+                    "`{}` cannot have the length {} at this setting",
+                    buffer.name, buffer.length
+                ))
+            })
+        };
+        let bytes = program.buffers.iter().map(size_of).collect::<Outcome<_>>()?;
+        Ok(Self { program, launches, bytes, values })
     }
-    let one_load_each = (n * params.dtype().bytes()).div_ceil(16 * threads);
-    let spread = if one_load_each <= 4 { 1 } else { one_load_each.min(device.sms.into()) };
-    spread.max(one_load_each.div_ceil(4))
-}
 
-fn buffer_bytes(buffer: Buffer, workload: Workload, params: &Params, blocks: u64) -> u64 {
-    let (n, element) = (params.get(Knob::N), params.dtype().bytes());
-    let rows = params.given(Knob::Rows).unwrap_or(1);
-    match buffer {
-        Buffer::In => n * element,
-        Buffer::Offsets | Buffer::Starts => (rows + 1) * 8,
-        Buffer::Out | Buffer::NextOut => rows * element,
-        Buffer::Partials => (blocks * element).next_multiple_of(16),
-        Buffer::Cells => 3 * n * 4,
-        Buffer::Keys => n * 4,
-        Buffer::Bins => HISTOGRAM_BINS * 4,
-        Buffer::Done if workload == Workload::Spin => blocks * 4,
-        Buffer::Values | Buffer::Image | Buffer::Steps | Buffer::Results | Buffer::Done | Buffer::Listed => {
-            items(workload, params) * 4
-        }
-        Buffer::Total | Buffer::Ticket => 4,
-        Buffer::Tally => 8,
-        Buffer::Ranges => blocks * 8,
-        Buffer::Claims => (blocks + 1) * 4,
-        Buffer::Launches => 12,
+    pub fn buffers(&self) -> impl Iterator<Item = (&Buffer, u64)> {
+        self.program.buffers.iter().zip(self.bytes.iter().copied())
+    }
+
+    /// Refuses a plan whose buffers exceed the `free` bytes of the card.
+    pub fn check_memory(&self, free: u64) -> Outcome<()> {
+        let needed = self.bytes.iter().sum::<u64>();
+        let arithmetic = match self.buffers().find(|(buffer, _)| buffer.role == Role::Probe) {
+            _ if needed <= free => return Ok(()),
+            None => format!("the buffers take {}", bytes(needed)),
+            Some((_, probe)) => format!(
+                "{} elements × {} bytes × 2 (the data and a probe) + {} = {}",
+                commas(probe / self.values["T"]),
+                self.values["T"],
+                bytes(needed - 2 * probe),
+                bytes(needed)
+            ),
+        };
+        Err(Cause::Overstretched.because(format!("{arithmetic}, but the card has {} free", bytes(free))))
     }
 }

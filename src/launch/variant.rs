@@ -1,81 +1,55 @@
 //! One way of doing a lesson's job: a kernel file and how to launch it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use strum::Display;
 
+use super::binding::Binding;
+use super::grid::Grid;
+use super::recipe::{Recipe, Way};
 use crate::code::source::Source;
+use crate::data::argument::Argument;
+use crate::data::buffer::Role;
+use crate::data::size::{Size, size};
 use crate::knob::Knob;
 use crate::knob::params::Params;
-use crate::launch::argument::{Argument, Buffer};
+use crate::text;
+use crate::workload::AnyWorkload;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Variant {
     pub name: String,
     pub about: String,
-    pub file: String,
-    pub workload: Workload,
-    #[serde(default)]
+    pub workload: AnyWorkload,
     pub recipe: Recipe,
     pub launches: Vec<Launch>,
     /// Buffers reset before each call, inside the timing.
-    #[serde(default)]
-    pub clear: Vec<Buffer>,
-    #[serde(default)]
+    pub clear: Vec<String>,
     pub defaults: Params,
     pub flaw: Option<Flaw>,
     /// The oldest card that can run it, as in `sm_90`.
-    #[serde(default)]
     pub needs: u32,
     /// Its time is estimated from a pilot before any large launch.
-    #[serde(default)]
     pub slow: bool,
+    /// What each launch passes to its kernel, or why the code does not fit the launches.
+    pub bindings: Result<Vec<Binding>, String>,
+    /// Knobs that its code allows only one value of.
+    pub fixed: Vec<Fixed>,
+    /// The kernel that it is judged against, for a declared workload.
+    pub reference: Option<(Arc<Variant>, Arc<Source>)>,
+    /// The lesson and variant that it was borrowed from.
+    pub lender: Option<(String, String)>,
+    /// It comes with the course, and `check` has held it to its verdict.
+    pub built_in: bool,
 }
 
-/// What is computed, and so how it is checked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Workload {
-    Spin,
-    Reduce,
-    Rounds,
-    Increment,
-    Rows,
-    Mandelbrot,
-    Tiles,
-    Histogram,
-}
-
-/// How the host issues the launches of one call.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Recipe {
-    /// One after another in a stream.
-    #[default]
-    InOrder,
-    /// `out` and `next_out` change places after every call.
-    Alternating,
-    /// The CPU combines `partials`.
-    CpuFinish,
-    /// `partials` is allocated and freed in every call.
-    Allocating,
-    Cooperative,
-    /// In clusters of the `cluster` knob's size.
-    Clustered,
-    LaunchPerRound,
-    Graph,
-    DependentLaunch,
-    /// The host reads `offsets` back, then repeats the second launch per long row.
-    HostSized,
-    /// Linked with the device runtime, so that kernels may launch kernels.
-    DeviceLaunch,
-    /// As `DeviceLaunch`, but the runtime is left out of the link.
-    Unlinked,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fixed {
+    pub knob: Knob,
+    pub value: u64,
+    pub why: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,29 +58,18 @@ pub struct Launch {
     pub kernel: String,
     pub grid: Grid,
     /// A block size that the `threads` knob does not change.
-    pub threads: Option<u32>,
+    pub threads: Option<Threads>,
     pub shared: Option<Shared>,
+    /// What to pass for parameters that names and types do not settle.
+    #[serde(default)]
+    pub bind: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Grid {
-    One,
-    ThreadPerItem,
-    WarpPerItem,
-    BlockPerItem,
-    /// As many blocks as the card holds at once.
-    Resident,
-    /// As many as keep wide loads busy.
-    Streaming,
-    /// The `waves` knob times `Resident`.
-    Waves,
-    /// The same as the launch after it.
-    AsNext,
-    /// Sized by the host from one row's length.
-    LongRow,
-    /// The first tiles of the Mandelbrot picture.
-    Sixteen,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a number of threads, or [across, down]")]
+pub enum Threads {
+    Line(u32),
+    Plane(u32, u32),
 }
 
 /// Dynamic shared memory.
@@ -129,133 +92,189 @@ pub enum Flaw {
     Exercise,
 }
 
-impl Workload {
-    pub fn knobs(self) -> &'static [Knob] {
-        use Knob::*;
-        match self {
-            Self::Spin | Self::Increment => &[],
-            Self::Reduce => &[N, Dtype, Op, Data, Seed, Cache],
-            Self::Rows => &[N, Rows, Skew, Dtype, Op, Data, Seed, Cache],
-            Self::Rounds => &[N, Rounds, Seed, Cache],
-            Self::Mandelbrot => &[Size],
-            Self::Tiles => &[Tiles, Cost, Work, Prologue, Seed],
-            Self::Histogram => &[N, Seed, Cache],
-        }
-    }
-
-    /// The knob that time grows in proportion to.
-    pub fn size_knob(self) -> Option<Knob> {
-        [Knob::N, Knob::Tiles].into_iter().find(|knob| self.knobs().contains(knob))
-    }
-
-    /// Its inputs and outputs; a kernel may also ask for scratch buffers.
-    pub fn buffers(self) -> &'static [Buffer] {
-        use Buffer::*;
-        match self {
-            Self::Spin => &[Done],
-            Self::Reduce => &[In, Out],
-            Self::Rows => &[In, Offsets, Out],
-            Self::Rounds => &[Cells],
-            Self::Increment => &[Values, Total],
-            Self::Mandelbrot => &[Image],
-            Self::Tiles => &[Steps, Results, Done],
-            Self::Histogram => &[Keys, Bins, Done],
-        }
-    }
-}
-
 impl Flaw {
     pub fn is_a_bug(self) -> bool {
         self != Self::LongChain
     }
 }
 
-impl Recipe {
-    /// The host works between or after launches, so only wall time applies.
-    pub fn has_host_step(self) -> bool {
-        matches!(self, Self::CpuFinish | Self::Allocating | Self::HostSized)
+impl Launch {
+    pub fn of(kernel: &str, grid: Grid) -> Self {
+        Self { kernel: kernel.into(), grid, threads: None, shared: None, bind: BTreeMap::new() }
     }
 
-    pub fn repeats_per_round(self) -> bool {
-        matches!(self, Self::LaunchPerRound | Self::Graph | Self::DependentLaunch)
+    pub fn threads(&self) -> Size {
+        size(match self.threads {
+            None => "threads".into(),
+            Some(Threads::Line(count)) => count.to_string(),
+            Some(Threads::Plane(across, down)) => (u64::from(across) * u64::from(down)).to_string(),
+        })
     }
 
-    /// The workload that it only makes sense for.
-    fn workload(self) -> Option<Workload> {
-        match self {
-            Self::CpuFinish | Self::Allocating => Some(Workload::Reduce),
-            Self::HostSized => Some(Workload::Rows),
-            recipe if recipe.repeats_per_round() => Some(Workload::Rounds),
-            _ => None,
-        }
+    pub fn shared_bytes(&self) -> Size {
+        size(match self.shared {
+            None => "0".into(),
+            Some(Shared::PerThread) => format!("{} * sizeof(T)", self.threads()),
+            Some(Shared::PerWarp) => format!("({} + 31) / 32 * sizeof(T)", self.threads()),
+            Some(Shared::Knob) => "shared * 1024".into(),
+        })
     }
 
-    /// Buffers that the host side of the recipe touches.
-    pub fn buffers(self) -> &'static [Buffer] {
-        match self {
-            Self::Alternating => &[Buffer::Out, Buffer::NextOut],
-            Self::CpuFinish | Self::Allocating => &[Buffer::Partials],
-            Self::DeviceLaunch => &[Buffer::Launches],
-            _ => &[],
+    /// Threads and bytes of dynamic shared memory per block.
+    pub fn block(&self, params: &Params) -> (u32, u32) {
+        let value = |size: Size| size.at(params).expect("a launch's knobs are its variant's") as u32;
+        (value(self.threads()), value(self.shared_bytes()))
+    }
+
+    fn formulas(&self) -> Vec<&Size> {
+        match &self.grid {
+            Grid::Formula(formula) => vec![formula],
+            Grid::Plane(across, down) => vec![across, down],
+            _ => Vec::new(),
         }
     }
 }
 
 impl Variant {
-    /// Whether a grid that is sized from the card may be several waves of it.
-    pub fn may_queue_blocks(&self, grid: Grid) -> bool {
-        grid == Grid::Streaming && self.workload == Workload::Reduce && self.recipe != Recipe::Cooperative
+    /// With no flaw, and nothing bound yet.
+    pub fn new(name: &str, workload: AnyWorkload, launches: Vec<Launch>) -> Self {
+        Self {
+            name: name.into(),
+            about: String::new(),
+            workload,
+            recipe: Recipe::default(),
+            launches,
+            clear: Vec::new(),
+            defaults: Params::default(),
+            flaw: None,
+            needs: 0,
+            slow: false,
+            bindings: Ok(Vec::new()),
+            fixed: Vec::new(),
+            reference: None,
+            lender: None,
+            built_in: false,
+        }
     }
 
-    /// Checks the variant against its source, and returns the knobs that it has.
-    pub fn checked_knobs(&self, source: &Source) -> Result<BTreeSet<Knob>> {
-        let (recipe, workload) = (self.recipe, self.workload);
-        ensure!((1..=8).contains(&self.launches.len()), "`launches` needs 1 to 8 entries");
-        ensure!(
-            recipe.workload().is_none_or(|only| only == workload),
-            "recipe `{recipe}` does not suit workload `{workload}`"
+    /// Works out what to pass to each kernel, and which knobs the code leaves no choice in.
+    pub fn bind(&mut self, source: &Source) -> Result<()> {
+        let bind = |launch| Binding::new(launch, source, &self.workload);
+        let bindings = self.launches.iter().map(bind).collect::<Result<Vec<_>>>()?;
+        let typed = bindings.iter().find_map(|binding| binding.dtype).map(|dtype| Fixed {
+            knob: Knob::Dtype,
+            value: dtype as u64,
+            why: format!("{} takes `{}*`", source.main.name, dtype.c_name()),
+        });
+        let knows_operators = source.files().any(|file| crate::code::lexer::mentions(&file.text, "OP"));
+        let summing = (!knows_operators).then(|| Fixed {
+            knob: Knob::Op,
+            value: 0,
+            why: format!("{} only adds", source.main.name),
+        });
+        self.fixed.retain(|fixed| fixed.knob != Knob::Dtype);
+        self.fixed.extend(
+            typed.into_iter().chain(summing).filter(|fixed| self.workload.knobs.contains(&fixed.knob)),
         );
+        self.bindings = Ok(bindings);
+        Ok(())
+    }
+
+    /// What its kernels take, with any structs taken apart.
+    pub fn arguments(&self) -> Vec<Argument> {
+        let all = self.bindings.iter().flatten().flat_map(|binding| binding.arguments(&self.workload));
+        all.flat_map(|argument| argument.parts().to_vec()).collect()
+    }
+
+    pub fn takes(&self, name: &str) -> bool {
+        self.arguments().iter().any(|argument| argument.name() == name)
+    }
+
+    pub fn knobs(&self) -> BTreeSet<Knob> {
+        let mut knobs: BTreeSet<Knob> =
+            self.workload.knobs.iter().copied().chain(self.recipe.knobs()).collect();
+        for launch in &self.launches {
+            knobs.extend(launch.threads.is_none().then_some(Knob::Threads));
+            knobs.extend((launch.shared == Some(Shared::Knob)).then_some(Knob::Shared));
+            knobs.extend(matches!(launch.grid, Grid::Resident | Grid::Streaming).then_some(Knob::Maxblocks));
+            knobs.extend([Knob::Waves, Knob::Extra].into_iter().filter(|_| launch.grid == Grid::Waves));
+        }
+        knobs.extend(
+            self.arguments()
+                .iter()
+                .filter_map(|argument| if let Argument::Knob(knob) = argument { Some(*knob) } else { None }),
+        );
+        knobs
+    }
+
+    /// A value for each of its knobs: from `settings`, or else the nearest default.
+    pub fn params(&self, knobs: &BTreeSet<Knob>, settings: &Params) -> Params {
+        let fixed = self.fixed.iter().map(|fixed| (fixed.knob, fixed.value)).collect();
+        let settings = self.workload.defaults.merged(&self.defaults).merged(&fixed).merged(settings);
+        knobs.iter().map(|&knob| (knob, settings.get(knob))).collect()
+    }
+
+    /// Without these, there is no telling what it would launch.
+    pub fn check_launches(&self) -> Result<()> {
+        ensure!((1..=8).contains(&self.launches.len()), "`launches` needs 1 to 8 entries");
         ensure!(
             self.launches.last().is_some_and(|last| last.grid != Grid::AsNext),
             "the last grid cannot be `as-next`"
         );
         let long_rows: Vec<_> = self.launches.iter().map(|launch| launch.grid == Grid::LongRow).collect();
         ensure!(
-            if recipe == Recipe::HostSized { long_rows == [false, true] } else { !long_rows.contains(&true) },
+            if self.recipe.has(Way::HostSized) {
+                long_rows == [false, true]
+            } else {
+                !long_rows.contains(&true)
+            },
             "recipe `host-sized` takes two launches, and only its second has grid `long-row`"
         );
-
-        let mut knobs: BTreeSet<Knob> = workload.knobs().iter().copied().collect();
         for launch in &self.launches {
             ensure!(
-                launch.threads.is_none_or(|threads| (1..=1024).contains(&threads)),
+                launch.threads().constant().is_none_or(|threads| (1..=1024).contains(&threads)),
                 "`threads` must be 1 to 1,024"
             );
-            knobs.extend(launch.threads.is_none().then_some(Knob::Threads));
-            knobs.extend((launch.shared == Some(Shared::Knob)).then_some(Knob::Shared));
-            knobs.extend(match launch.grid {
-                Grid::Resident | Grid::Streaming => &[Knob::Maxblocks][..],
-                Grid::Waves => &[Knob::Waves, Knob::Extra],
-                _ => &[],
-            });
-            for argument in self.arguments(launch, source)? {
-                if let Argument::Knob(knob) = argument {
-                    knobs.insert(knob);
-                }
+            let mut known: Vec<String> = self
+                .workload
+                .knobs
+                .iter()
+                .filter(|knob| knob.number(1).is_some())
+                .map(Knob::to_string)
+                .collect();
+            known.extend((!matches!(launch.grid, Grid::Plane(..))).then(|| "threads".into()));
+            let mut names = launch.formulas().into_iter().flat_map(Size::names);
+            if let Some(name) = names.find(|name| !known.iter().any(|known| known == name)) {
+                return Err(text::unknown("name in a grid's formula", name, known));
             }
         }
-        knobs.extend(match recipe {
-            Recipe::Cooperative => Some(Knob::Extra),
-            Recipe::Clustered => Some(Knob::Cluster),
-            Recipe::HostSized => Some(Knob::Threshold),
-            _ => None,
-        });
-        Ok(knobs)
+        Ok(())
     }
 
-    /// What to pass for each of the kernel's parameters.
-    pub fn arguments(&self, launch: &Launch, source: &Source) -> Result<Vec<Argument>> {
-        let parameters = source.signature(&launch.kernel)?;
-        parameters.iter().map(|parameter| Argument::for_parameter(parameter, self.workload)).collect()
+    /// Without these it can be read, but not run.
+    pub fn check_workable(&self) -> Result<()> {
+        self.recipe.check(&self.workload)?;
+        for name in &self.clear {
+            let buffer = self.workload.buffer(name).with_context(|| {
+                format!("`clear` names `{name}`, which workload `{}` lacks", self.workload.name)
+            })?;
+            ensure!(
+                buffer.given().is_none() || buffer.role == Role::Updated,
+                "`clear` would wipe the input `{name}`"
+            );
+        }
+        let needed = [
+            (Way::Alternating, "next_out"),
+            (Way::CpuFinish, "partials"),
+            (Way::PerBlock, "partials"),
+            (Way::Allocating, "partials"),
+        ];
+        for (way, buffer) in needed {
+            ensure!(
+                !self.recipe.has(way) || self.takes(buffer),
+                "recipe `{way}` needs a kernel that takes `{buffer}`"
+            );
+        }
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use super::step::{Pick, Step};
 use super::{Course, Lesson};
 use crate::knob::Knob;
 use crate::knob::params::Params;
+use crate::launch::grid::Grid;
 use crate::launch::job::{Job, Setting};
 
 /// The step's baseline, at the knobs of `pick`, if it does the same job.
@@ -76,7 +77,9 @@ pub fn to_record(course: &Course) -> Vec<ToRecord> {
     for lesson in &course.lessons {
         for entry in &lesson.entries {
             let job = lesson.job(&Pick::of(&entry.variant.name, &Params::default()));
-            if entry.variant.name == "tuned" {
+            if entry.variant.lender.is_none()
+                && entry.variant.launches.iter().any(|launch| launch.grid == Grid::Streaming)
+            {
                 want(swept(&job, Knob::N, &Knob::N.sweep_values()), false);
             }
             want(vec![job], false);

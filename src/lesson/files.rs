@@ -8,7 +8,8 @@ use include_dir::{Dir, include_dir};
 
 use crate::code::source::{File, Source};
 use crate::knob::params::{Dtype, Op};
-use crate::launch::job::{Linking, Unit};
+use crate::launch::job::{Logging, Unit};
+use crate::launch::recipe::Linking;
 use crate::store;
 use crate::text;
 
@@ -43,10 +44,17 @@ fn header_path(name: &str) -> Option<PathBuf> {
     paths.into_iter().find(|path| KERNELS.contains(path))
 }
 
-/// The gate and eviction kernels.
+/// The kernels that time and check the others.
 pub fn harness() -> Unit {
     let source = Folder::BuiltIn(Path::new("")).source("instruments/harness.cu").expect("it is built in");
-    Unit { source: Arc::new(source), dtype: Dtype::F32, op: Op::Sum, linking: Linking::None }
+    Unit {
+        source: Arc::new(source),
+        dtype: Dtype::F32,
+        op: Op::Sum,
+        linking: Linking::None,
+        instances: Vec::new(),
+        logging: Logging::None,
+    }
 }
 
 impl Folder {

@@ -3,8 +3,8 @@
 use super::prose::Role;
 use super::step::{Step, View};
 use super::{Lesson, coverage};
-use crate::launch::job::{Job, Linking};
-use crate::launch::plan;
+use crate::launch::job::Job;
+use crate::launch::recipe::Linking;
 use crate::run::facts::{self, Need};
 
 /// Each fault as `file:line: message`.
@@ -13,7 +13,11 @@ pub fn lint(lesson: &Lesson) -> Vec<String> {
     faults.sort();
     faults.dedup();
     let file = lesson.folder.label(super::manifest::STEPS);
-    faults.into_iter().map(|(line, fault)| format!("{file}:{line}: {fault}")).collect()
+    let unworkable = lesson
+        .entries
+        .iter()
+        .filter_map(|entry| Some(format!("{}: {}", entry.place, entry.variant.check_workable().err()?)));
+    unworkable.chain(faults.into_iter().map(|(line, fault)| format!("{file}:{line}: {fault}"))).collect()
 }
 
 /// The line of a key in the step's settings, or else of its title.
@@ -59,7 +63,7 @@ fn faults(lesson: &Lesson, step: &Step) -> Vec<(usize, String)> {
         faults.extend(quoted.map(|name| (line, format!("`{{{name}}}` is filled only in prose"))));
     }
     if let Some(run) = &step.run {
-        let workload = |pick| lesson.entry_of(pick).variant.workload;
+        let workload = |pick| &lesson.entry_of(pick).variant.workload;
         // A list's first pick says which job the list is for.
         for (key, other) in [("against", step.against.as_ref()), ("compare", step.compare.first())] {
             if let Some(other) = other.filter(|other| workload(other) != workload(run)) {
@@ -92,11 +96,10 @@ fn why_unmeasured(lesson: &Lesson, step: &Step, fact: &str) -> Option<String> {
             Need::GpuClock => {
                 (!job.variant.recipe.has_host_step(), "GPU time (a host step leaves only wall time)".into())
             }
-            Need::Stream => (
-                plan::input_bytes(job.variant.workload, &job.params).is_some(),
-                "an input that is read once".into(),
-            ),
-            Need::DeviceRuntime => (job.unit().linking == Linking::WithRuntime, "the device runtime".into()),
+            Need::Stream => (job.variant.workload.streamed.is_some(), "an input that is read once".into()),
+            Need::DeviceRuntime => {
+                (job.variant.recipe.linking() == Linking::WithRuntime, "the device runtime".into())
+            }
         };
         (!is_met).then(|| format!("needs {what}, which `{}` lacks", job.variant.name))
     };

@@ -10,8 +10,15 @@ use toml::Spanned;
 use super::files::{Folder, MANIFEST};
 use super::step::Step;
 use super::{Entry, Lesson, markdown};
-use crate::launch::variant::Variant;
+use crate::data::buffer::Role;
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::grid::Grid;
+use crate::launch::recipe::Recipe;
+use crate::launch::variant::{Flaw, Launch, Threads, Variant};
 use crate::text;
+use crate::workload::AnyWorkload;
+use crate::workload::declared::Declared;
 
 const FORMAT: u32 = 1;
 pub const STEPS: &str = "steps.md";
@@ -33,7 +40,41 @@ struct Manifest {
     #[serde(default)]
     borrow: Vec<Spanned<Borrowed>>,
     #[serde(default)]
-    variant: Vec<Spanned<Variant>>,
+    variant: Vec<Spanned<WrittenVariant>>,
+    #[serde(default)]
+    workload: Vec<Spanned<toml::Table>>,
+}
+
+/// `docs/writing-lessons.md` describes each key.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenVariant {
+    name: String,
+    about: String,
+    file: String,
+    workload: Spanned<String>,
+    #[serde(default)]
+    recipe: Recipe,
+    launches: Vec<Launch>,
+    #[serde(default)]
+    clear: Vec<String>,
+    #[serde(default)]
+    defaults: Params,
+    flaw: Option<Flaw>,
+    #[serde(default)]
+    needs: u32,
+    #[serde(default)]
+    slow: bool,
+}
+
+/// The kernel that a declared workload is judged against. By default one thread runs it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reference {
+    file: String,
+    kernel: String,
+    grid: Option<Grid>,
+    threads: Option<Threads>,
 }
 
 /// A variant of an earlier lesson, under a name for this one.
@@ -83,10 +124,22 @@ pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
     let manifest: Manifest = parse_toml(&file, 1, &toml)?;
     check_lesson_name(manifest.name.get_ref(), earlier).with_context(|| place(manifest.name.span().start))?;
 
+    let declare = |table: &Spanned<toml::Table>| {
+        reference(table.get_ref().clone(), &folder).with_context(|| place(table.span().start))
+    };
+    let references = manifest.workload.iter().map(declare).collect::<Result<Vec<_>>>()?;
+    let declared: Vec<_> = references.iter().map(|entry| entry.variant.workload.clone()).collect();
     let borrowed =
         manifest.borrow.iter().map(|borrowed| (borrowed.span().start, borrow(borrowed.get_ref(), earlier)));
-    let own =
-        manifest.variant.iter().map(|variant| (variant.span().start, entry(variant.get_ref(), &folder)));
+    let own = manifest.variant.iter().map(|written| {
+        let name = &written.get_ref().workload;
+        match AnyWorkload::named(name.get_ref(), &declared) {
+            Ok(workload) => {
+                (written.span().start, own_entry(written.get_ref(), workload, &references, &folder))
+            }
+            Err(error) => (name.span().start, Err(error)),
+        }
+    });
     let mut entries: Vec<Entry> = Vec::new();
     for (offset, entry) in borrowed.chain(own) {
         let checked = entry.and_then(|entry| {
@@ -96,10 +149,11 @@ pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
                 entries.iter().all(|known| known.variant.name != *name),
                 "there are two variants called `{name}`"
             );
-            Ok(entry)
+            Ok(Entry { place: place(offset), ..entry })
         });
         entries.push(checked.with_context(|| place(offset))?);
     }
+    point_to_other_operators(&mut entries);
 
     let Manifest { name, title, summary, minutes, .. } = manifest;
     let mut lesson = Lesson {
@@ -123,10 +177,75 @@ pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
     Ok(lesson)
 }
 
-fn entry(variant: &Variant, folder: &Folder) -> Result<Entry> {
-    let source = folder.source(&variant.file)?;
-    let knobs = variant.checked_knobs(&source)?;
-    Ok(Entry { variant: Arc::new(variant.clone()), source: Arc::new(source), knobs })
+fn entry(mut variant: Variant, file: &str, folder: &Folder) -> Result<Entry> {
+    let source = folder.source(file)?;
+    variant.built_in = matches!(folder, Folder::BuiltIn(_));
+    variant.check_launches()?;
+    variant.bind(&source)?;
+    Ok(Entry::new(variant, source))
+}
+
+fn own_entry(
+    written: &WrittenVariant,
+    workload: AnyWorkload,
+    references: &[Entry],
+    folder: &Folder,
+) -> Result<Entry> {
+    let reference = references.iter().find(|entry| entry.variant.workload == workload);
+    let variant = Variant {
+        about: written.about.clone(),
+        recipe: written.recipe.clone(),
+        clear: written.clear.clone(),
+        defaults: written.defaults.clone(),
+        flaw: written.flaw,
+        needs: written.needs,
+        slow: written.slow,
+        reference: reference.map(|entry| (entry.variant.clone(), entry.source.clone())),
+        ..Variant::new(&written.name, workload, written.launches.clone())
+    };
+    entry(variant, &written.file, folder)
+}
+
+/// A declared workload, as the variant that launches its reference kernel.
+fn reference(mut table: toml::Table, folder: &Folder) -> Result<Entry> {
+    let plainly = |error: toml::de::Error| anyhow!("{}", error.message());
+    let written = table.remove("reference").context("a workload needs `reference = { file, kernel }`")?;
+    let Reference { file, kernel, grid, threads } = written.try_into().map_err(plainly)?;
+    let declared: Declared = table.try_into().map_err(plainly)?;
+    check_name(&declared.name)?;
+    let workload = declared.checked()?;
+    let threads = threads.or(Some(Threads::Line(if grid.is_some() { 256 } else { 1 })));
+    let launch = Launch { threads, ..Launch::of(&kernel, grid.unwrap_or(Grid::One)) };
+    let outputs = workload.buffers.iter().filter(|buffer| buffer.role == Role::Output);
+    let clear: Vec<_> = outputs.map(|buffer| buffer.name.clone()).collect();
+    let entry = entry(
+        Variant { clear: clear.clone(), ..Variant::new("reference", workload, vec![launch]) },
+        &file,
+        folder,
+    )?;
+    match clear.iter().find(|output| !entry.variant.takes(output)) {
+        Some(output) => bail!("the reference kernel does not take the output `{output}`"),
+        None => Ok(entry),
+    }
+}
+
+/// A variant that only adds names one that does the same job with any operator.
+fn point_to_other_operators(entries: &mut [Entry]) {
+    let only_adds = |variant: &Variant| variant.fixed.iter().any(|fixed| fixed.knob == Knob::Op);
+    let general: Vec<_> = entries
+        .iter()
+        .map(|entry| entry.variant.clone())
+        .filter(|variant| !only_adds(variant) && variant.flaw.is_none())
+        .collect();
+    for entry in
+        entries.iter_mut().filter(|entry| only_adds(&entry.variant) && entry.variant.lender.is_none())
+    {
+        if let Some(other) = general.iter().find(|other| other.workload == entry.variant.workload) {
+            let fixed =
+                Arc::make_mut(&mut entry.variant).fixed.iter_mut().filter(|fixed| fixed.knob == Knob::Op);
+            fixed.for_each(|fixed| fixed.why += &format!("; variant `{}` takes any operator", other.name));
+        }
+    }
 }
 
 fn borrow(borrowed: &Borrowed, earlier: &[Lesson]) -> Result<Entry> {
@@ -135,6 +254,7 @@ fn borrow(borrowed: &Borrowed, earlier: &[Lesson]) -> Result<Entry> {
     let entry = found
         .ok_or_else(|| text::unknown("lesson", lesson, earlier.iter().map(|known| &known.name)))?
         .entry(variant)?;
-    let variant = Variant { name: borrowed.name.clone(), ..Variant::clone(&entry.variant) };
+    let lender = entry.variant.lender.clone().or(Some((lesson.into(), entry.variant.name.clone())));
+    let variant = Variant { name: borrowed.name.clone(), lender, ..Variant::clone(&entry.variant) };
     Ok(Entry { variant: Arc::new(variant), ..entry.clone() })
 }

@@ -46,11 +46,13 @@ pub struct Lesson {
 }
 
 /// A variant with its code, and the knobs that it turned out to have.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Entry {
     pub variant: Arc<Variant>,
     pub source: Arc<Source>,
     pub knobs: BTreeSet<Knob>,
+    /// `file:line` in its manifest.
+    pub place: String,
 }
 
 impl Course {
@@ -97,10 +99,31 @@ impl Course {
 
 pub fn distinct_units(jobs: impl IntoIterator<Item = Job>) -> Vec<Unit> {
     let mut seen = std::collections::HashSet::new();
-    jobs.into_iter().map(|job| job.unit()).filter(|unit| seen.insert(unit.clone())).collect()
+    jobs.into_iter().flat_map(|job| job.units()).filter(|unit| seen.insert(unit.clone())).collect()
 }
 
 impl Entry {
+    pub fn new(variant: Variant, source: Source) -> Self {
+        Self {
+            knobs: variant.knobs(),
+            variant: Arc::new(variant),
+            source: Arc::new(source),
+            place: String::new(),
+        }
+    }
+
+    /// Knobs that the variant lacks are left out; those that `settings` lacks take their defaults.
+    pub fn job(&self, lesson: &str, settings: &Params) -> Job {
+        let (variant, source) = (self.variant.clone(), self.source.clone());
+        Job {
+            lesson: lesson.into(),
+            params: variant.params(&self.knobs, settings),
+            variant,
+            source,
+            edited: false,
+        }
+    }
+
     pub fn is_exercise(&self) -> bool {
         self.variant.flaw == Some(Flaw::Exercise)
     }
@@ -147,26 +170,30 @@ impl Lesson {
         self.entry(&pick.variant).expect("the pick names a variant of this lesson")
     }
 
-    /// Knobs that the variant lacks are left out; those that the pick lacks take their defaults.
     pub fn job(&self, pick: &Pick) -> Job {
-        let Entry { variant, source, knobs } = self.entry_of(pick);
-        let settings = variant.defaults.merged(&pick.settings);
-        let params = knobs.iter().map(|&knob| (knob, settings.get(knob))).collect();
-        Job {
-            lesson: self.name.clone(),
-            variant: variant.clone(),
-            params,
-            source: source.clone(),
-            edited: false,
-        }
+        self.entry_of(pick).job(&self.name, &pick.settings)
     }
 
-    /// The source that results from the learner's version of a variant's main file.
-    pub fn edited_source(&self, entry: &Entry, text: &str) -> Result<Source> {
+    /// `edit` is what `edited` made of the pick's variant.
+    pub fn edited_job(&self, edit: &Entry, pick: &Pick) -> Job {
+        Job { edited: true, ..edit.job(&self.name, &pick.settings) }
+    }
+
+    /// The variant that results from the learner's version of its main file.
+    pub fn edited(&self, entry: &Entry, text: &str) -> Result<Entry> {
         let main = File { name: entry.source.main.name.clone(), text: text.into() };
-        Source::gather(main, &|name| match entry.source.headers.iter().find(|header| header.name == name) {
-            Some(header) => Ok(header.text.clone()),
-            None => self.folder.kernel(name),
-        })
+        let source =
+            Source::gather(
+                main,
+                &|name| match entry.source.headers.iter().find(|header| header.name == name) {
+                    Some(header) => Ok(header.text.clone()),
+                    None => self.folder.kernel(name),
+                },
+            )?;
+        let mut variant = Variant::clone(&entry.variant);
+        if let Err(error) = variant.bind(&source) {
+            variant.bindings = Err(format!("{error:#}"));
+        }
+        Ok(Entry::new(variant, source))
     }
 }

@@ -1,5 +1,6 @@
 //! One step of a lesson: what runs, what is shown, and what is asked.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,10 +11,13 @@ use super::Lesson;
 use super::manifest::parse_toml;
 use super::markdown::{Chapter, Origin};
 use super::prose::Prose;
+use crate::code::source::marker;
 use crate::knob::Knob;
 use crate::knob::params::Params;
+use crate::launch::cpp::HostCode;
 use crate::outcome::stats::Clock;
 use crate::run::facts::{self, Scene};
+use crate::text;
 
 const MOST_TURNS: usize = 200;
 
@@ -25,6 +29,7 @@ pub enum View {
     Timeline,
     Grid,
     Code,
+    Host,
     Compare,
     Sweep,
     Balance,
@@ -97,6 +102,8 @@ pub struct Step {
     pub view: View,
     /// A named region of the kernel.
     pub focus: Option<String>,
+    /// A named region of the host code.
+    pub host: Option<String>,
     #[serde(default)]
     pub clock: Clock,
     #[serde(default)]
@@ -151,6 +158,7 @@ impl Step {
                 ("sweep", self.sweep.is_some()),
                 ("view", ![View::default(), View::Text].contains(&self.view)),
                 ("focus", self.focus.is_some()),
+                ("host", self.host.is_some()),
                 ("turn", !self.turn.variants.is_empty() || !self.turn.knobs.is_empty()),
                 ("assumes", !self.assumes.is_empty()),
                 ("predict", self.predict.is_some()),
@@ -185,6 +193,14 @@ impl Step {
                 "{file} has no lines between `// [{region}]` and `// [/{region}]`"
             );
         }
+        if let Some(region) = &self.host {
+            let code = HostCode::new(&entry.job(&lesson.name, &run.settings), None)?.text;
+            let regions =
+                BTreeSet::from_iter(code.lines().filter_map(marker).filter(|name| !name.starts_with('/')));
+            if !regions.contains(region.as_str()) {
+                return Err(text::unknown("part of this host code", region, regions));
+            }
+        }
         if let Some(Prediction { choices, by, bounds, .. }) = &self.predict {
             facts::check_name(by)?;
             ensure!((2..=4).contains(&choices.len()), "a prediction has 2 to 4 choices");
@@ -209,6 +225,11 @@ impl Step {
             picks.extend(turned);
         }
         picks
+    }
+
+    /// The code that the step is about, if it names any.
+    pub fn code_view(&self) -> Option<View> {
+        self.host.as_ref().map(|_| View::Host).or(self.focus.as_ref().map(|_| View::Code))
     }
 
     /// The step is about a run that fails or is refused.

@@ -13,8 +13,10 @@ pub enum Cause {
     NotRecorded,
     /// The card lacks a feature that the variant needs.
     Unsupported,
-    /// The launch is impossible, too big or too slow.
+    /// The launch is impossible, whatever else the card is doing.
     Refused,
+    /// The card has too little memory free, is reserved, or would take too long.
+    Overstretched,
     /// The kernel's text is wrong.
     Source,
     /// The kernel or the worker crashed.
@@ -36,7 +38,15 @@ impl Cause {
 
     /// Whether this is a limit of the place rather than a defect.
     pub fn is_skip(self) -> bool {
-        matches!(self, Self::NoGpu | Self::NoCompiler | Self::NotRecorded | Self::Unsupported | Self::Refused)
+        matches!(
+            self,
+            Self::NoGpu
+                | Self::NoCompiler
+                | Self::NotRecorded
+                | Self::Unsupported
+                | Self::Refused
+                | Self::Overstretched
+        )
     }
 
     pub fn exit_status(self) -> u8 {
@@ -53,7 +63,7 @@ impl Cause {
             Self::NoCompiler => "no compiler",
             Self::NotRecorded => "not recorded",
             Self::Unsupported => "cannot run here",
-            Self::Refused => "refused",
+            Self::Refused | Self::Overstretched => "refused",
             Self::Source => "does not compile",
             Self::Fault => "fault",
             Self::Timeout => "timed out",

@@ -1,6 +1,7 @@
 //! What can come of running a kernel: failures, verdicts, timings, traces and pictures.
 
 pub mod failure;
+pub mod figure;
 pub mod picture;
 pub mod stats;
 pub mod trace;

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-pub const MOST_STEPS: u32 = 1024;
+use crate::code::constant::cuda_constant;
+
+pub const MOST_STEPS: u32 = cuda_constant!("include/workloads/mandelbrot.cuh", "MOST_STEPS") as u32;
 const THUMBNAIL: usize = 192;
 
 /// A thumbnail of the image that the GPU wrote.

@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumCount, EnumIter, FromRepr};
 
+use crate::code::constant::cuda_constant;
+
 /// The most spans that a trace may hold, on the card or in a file.
 pub const MOST_SPANS: usize = 1 << 21;
 /// Child grids number themselves from here, above any host launch.
 pub const FIRST_CHILD: u32 = 1 << 16;
 const NOBODY: u32 = u32::MAX;
-/// `LAUNCHED` in `trace.cuh`.
-const LAUNCH_MARK: u32 = 8;
+const LAUNCH_MARK: u32 = cuda_constant!("include/basics/trace.cuh", "LAUNCHED") as u32;
 
-/// In the order of `Phase` in `trace.cuh`.
+/// `Phase` in `trace.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumCount, EnumIter, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Phase {
@@ -27,8 +28,18 @@ pub enum Phase {
     Cancelled,
 }
 
-/// `TraceEntry` in `trace.cuh`: start, end, launch, block, other, SM and phase.
-pub type TraceEntry = [u32; 6];
+/// `TraceEntry` in `trace.cuh`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct TraceEntry {
+    pub start: u32,
+    pub end: u32,
+    pub launch: u32,
+    pub block: u32,
+    pub other: u32,
+    /// The phase in the low byte, and the SM above it.
+    pub sm_and_phase: u32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
@@ -96,15 +107,15 @@ impl Trace {
     /// Builds a trace from the card's log, binning it if it has over `limit` spans.
     pub fn from_log(entries: &[TraceEntry], dropped: u64, limit: usize) -> Self {
         // The clock is 32 bits of nanoseconds and may wrap during the launch.
-        let anchor = entries.first().map_or(0, |entry| entry[0]);
-        let earliest = entries.iter().map(|entry| entry[0].wrapping_sub(anchor) as i32).min().unwrap_or(0);
+        let anchor = entries.first().map_or(0, |entry| entry.start);
+        let earliest = entries.iter().map(|entry| entry.start.wrapping_sub(anchor) as i32).min().unwrap_or(0);
         let since_start = |time: u32| time.wrapping_sub(anchor.wrapping_add_signed(earliest));
-        let launches: BTreeSet<u32> = entries.iter().map(|entry| entry[2]).collect();
+        let launches: BTreeSet<u32> = entries.iter().map(|entry| entry.launch).collect();
         let number: BTreeMap<u32, u32> = launches.into_iter().zip(0..).collect();
 
         let mut grids = vec![GridRun { start_ns: u32::MAX, ..GridRun::default() }; number.len()];
         let mut spans = Vec::with_capacity(entries.len());
-        for &[start, end, launch, block, other, sm_and_phase] in entries {
+        for &TraceEntry { start, end, launch, block, other, sm_and_phase } in entries {
             let (launch, start_ns) = (number[&launch], since_start(start));
             if let Some(phase) = Phase::from_repr(sm_and_phase as usize & 0xff) {
                 let end_ns = since_start(end).max(start_ns);
@@ -309,7 +320,7 @@ mod tests {
             [t(0), t(100), 0, 3, NOBODY, 2 << 8],
             [t(40), t(40), 0, 3, FIRST_CHILD, 2 << 8 | LAUNCH_MARK],
         ];
-        let trace = Trace::from_log(&log, 0, 100);
+        let trace = Trace::from_log(bytemuck::cast_slice(&log), 0, 100);
         assert_eq!((trace.end_ns, trace.gap_ns, trace.idle(2)), (400, 200, 75.0));
         assert_eq!(trace.grids[1].parent, Some(Parent { launch: 0, block: 3, at_ns: 40 }));
         assert_eq!(trace.sm_numbers(3), [0, 2, 7]);
@@ -317,9 +328,9 @@ mod tests {
 
     #[test]
     fn binning_keeps_the_totals_and_survives_json() {
-        let log: Vec<TraceEntry> =
+        let log: Vec<[u32; 6]> =
             (0..5000).map(|i| [i * 10, i * 10 + 70, 0, i, NOBODY, (i % 4) << 8]).collect();
-        let trace = Trace::from_log(&log, 0, 100);
+        let trace = Trace::from_log(bytemuck::cast_slice(&log), 0, 100);
         assert!(trace.is_binned() && trace.spans.len() <= 100);
         assert_eq!(trace.spans.iter().map(|span| span.busy_ns).sum::<u64>(), 5000 * 70);
         assert_eq!(serde_json::from_str::<Trace>(&serde_json::to_string(&trace).unwrap()).unwrap(), trace);

@@ -1,6 +1,8 @@
 //! How a cubin was made, and what was said on the way.
 
-use crate::launch::job::{Job, Linking};
+use super::export;
+use crate::launch::job::Job;
+use crate::launch::recipe::Linking;
 use crate::outcome::failure::Cause;
 use crate::run::{Build, Run};
 use crate::text::quantity::bytes;
@@ -14,23 +16,23 @@ pub struct Stage {
 pub fn stages(job: &Job, build: &Build) -> Vec<Stage> {
     let stage = |name, command, output_bytes| Stage { name, command, output_bytes };
     let (arch, file) = (build.arch, job.source.main.name.rsplit('/').next().unwrap_or_default());
-    let (link, runtime) = match job.unit().linking {
-        Linking::None => (None, ""),
+    let link = match job.variant.recipe.linking() {
+        Linking::None => None,
         Linking::WithRuntime => {
             let command = format!("nvJitLink, with libcudadevrt.a ({})", bytes(build.runtime_bytes));
-            (Some(stage("link", command, Some(build.cubin_bytes))), " -lcudadevrt")
+            Some(stage("link", command, Some(build.cubin_bytes)))
         }
-        Linking::WithoutRuntime => {
-            (Some(stage("link", "nvJitLink, without libcudadevrt.a".into(), None)), " --cudadevrt=none")
-        }
+        Linking::WithoutRuntime => Some(stage("link", "nvJitLink, without libcudadevrt.a".into(), None)),
     };
     let relocatable = if link.is_some() { " -rdc=true" } else { "" };
     let compile = format!("{}{relocatable} -arch=sm_{arch} {file}", build.compiler);
-    let by_hand = format!("nvcc -arch=sm_{arch}{relocatable} {file}{runtime}");
-    [Some(stage("compile", compile, Some(build.object_bytes))), link, Some(stage("by hand", by_hand, None))]
-        .into_iter()
-        .flatten()
-        .collect()
+    // The kernel's file alone is no program: it needs its headers and a `main`.
+    let by_hand = [
+        ("export", export::command(job)),
+        ("by hand", export::nvcc_line(job, export::file_name(job).as_ref()).unwrap_or_default()),
+    ];
+    let by_hand = by_hand.map(|(name, command)| stage(name, command, None));
+    [stage("compile", compile, Some(build.object_bytes))].into_iter().chain(link).chain(by_hand).collect()
 }
 
 /// The compiler's errors, the linker's, warnings, and device `printf`.

@@ -9,7 +9,7 @@ use crate::outcome::stats::Clock;
 use crate::run::Run;
 use crate::text::printable;
 
-const RESULTS: &str = "blocks,median_us,q1_us,q3_us,samples,wall_median_us,wall_q1_us,wall_q3_us,wall_samples,gbps,passed,reason";
+const RESULTS: &str = "blocks,median_us,q1_us,q3_us,samples,wall_median_us,wall_q1_us,wall_q3_us,wall_samples,gbps,passed,reason,edited,expected,got";
 
 /// A leading quote keeps a spreadsheet from running the text as a formula.
 fn text(cell: &str) -> String {
@@ -51,6 +51,12 @@ pub fn table(runs: &[&Run]) -> Result<String> {
         row.push(optional(run.gbps(Run::shared_clock([*run], Clock::Gpu)).map(|gbps| format!("{gbps:.1}"))));
         row.push(optional(run.verdict.as_ref().map(|verdict| verdict.passed)));
         row.push(text(&super::words::standing(run).reason));
+        row.push(run.edited.to_string());
+        // A spreadsheet would take NaN or an infinity for text.
+        let numbers = run.verdict.as_ref().map(|verdict| [verdict.expected.0, verdict.got.0]);
+        row.extend(
+            [0, 1].map(|at| optional(numbers.map(|numbers| numbers[at]).filter(|number| number.is_finite()))),
+        );
         table.write_record(row)?;
     }
     Ok(String::from_utf8(table.into_inner()?)?)

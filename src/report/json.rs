@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::outcome::figure::Figure;
 use crate::outcome::stats::Clock;
 use crate::outcome::trace::{Span, Trace};
-use crate::run::{Figure, Origin, Run};
+use crate::run::{Origin, Run};
 
 const FORMAT: u32 = 1;
 
@@ -19,6 +20,7 @@ pub fn run(run: &Run, with_trace: bool) -> Value {
         "device": run.device,
         "lesson": run.setting.lesson,
         "variant": run.setting.variant,
+        "edited": run.edited,
         "params": run.setting.params,
     });
     if run.origin == Origin::Stale {

@@ -1,11 +1,13 @@
 //! Code to show: its files, the lines in focus, and its highlighting.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use strum::IntoStaticStr;
 
 use crate::code::lexer::{self, Token};
 use crate::code::source::{File, marker};
+use crate::launch::cpp::HostCode;
 use crate::launch::job::Job;
 use crate::outcome::failure::Cause;
 use crate::run::Run;
@@ -16,10 +18,12 @@ const KEYWORDS: &str = "asm auto bool break class const constexpr continue do do
 const BUILT_IN: [&str; 8] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "atomic", "__", "cuda", "sync"];
 
 pub struct Listing<'a> {
-    pub files: Vec<&'a File>,
+    pub files: Vec<Cow<'a, File>>,
     pub focus: Focus,
     /// The first file is the learner's own copy.
     pub is_copy: bool,
+    /// Generated code has no line numbers to go by.
+    pub is_numbered: bool,
 }
 
 #[derive(Default)]
@@ -98,6 +102,22 @@ impl<'a> Listing<'a> {
             .or_else(|| {
                 main.text.lines().filter_map(marker).find_map(|name| Focus::on_region(&[main], name))
             });
-        Self { files, focus: focus.unwrap_or_default(), is_copy: job.edited }
+        let files = files.into_iter().map(Cow::Borrowed).collect();
+        Self { files, focus: focus.unwrap_or_default(), is_copy: job.edited, is_numbered: true }
+    }
+
+    /// The host's side of the job, with the run's figures. In focus is `region`, or else the launch.
+    pub fn of_host(job: &Job, region: Option<&str>, run: Option<&Run>) -> Self {
+        let code = HostCode::new(job, run.map(|run| (&run.device, &run.launches[..])));
+        let text = code
+            .map_or_else(|failure| format!("// There is no launch to show.\n// {failure}"), |code| code.text);
+        let file = File { name: "the host's code".into(), text };
+        let focus = region.into_iter().chain(["launch"]).find_map(|name| Focus::on_region(&[&file], name));
+        Self {
+            files: vec![Cow::Owned(file)],
+            focus: focus.unwrap_or_default(),
+            is_copy: false,
+            is_numbered: false,
+        }
     }
 }

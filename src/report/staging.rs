@@ -1,16 +1,13 @@
 //! Which runs a step puts on show. The screen and the handout both paint from this.
 
-use std::sync::Arc;
-
 use strum::Display;
 
 use super::listing::Listing;
 use super::words::name_beside;
-use crate::code::source::Source;
 use crate::knob::Knob;
 use crate::launch::job::Job;
 use crate::lesson::step::{Pick, Step, View};
-use crate::lesson::{Lesson, coverage};
+use crate::lesson::{Entry, Lesson, coverage};
 use crate::outcome::stats::Clock;
 use crate::outcome::trace::Trace;
 use crate::run::Run;
@@ -22,7 +19,7 @@ use crate::runner::recordings::Recordings;
 pub struct Choices<'a> {
     pub pick: Pick,
     /// Their copy of the kernel, if it is to run.
-    pub copy: Option<Arc<Source>>,
+    pub copy: Option<&'a Entry>,
     pub pin: Option<&'a Job>,
     pub view: View,
     /// The knob for a sweep to follow.
@@ -90,8 +87,9 @@ impl<'a> Staging<'a> {
         run_of: impl Fn(&Job) -> Option<&'a Run>,
     ) -> Option<Self> {
         let (own, pick) = (lesson.job(step.run.as_ref()?), &choices.pick);
-        let original = lesson.job(pick);
-        let job = original.with_copy(choices.copy.clone());
+        let job = choices.copy.map_or_else(|| lesson.job(pick), |copy| lesson.edited_job(copy, pick));
+        // A copy may be written for another element type than the step's.
+        let original = lesson.job(pick).at(&job.params);
         let baseline = coverage::baseline(lesson, step, pick);
         let pin = choices.pin.filter(|pin| pin.variant.workload == job.variant.workload).cloned();
         let pinned =
@@ -183,7 +181,7 @@ impl<'a> Staging<'a> {
 
     pub fn is_solved(&self) -> bool {
         let Some((challenge, scene)) = self.step.challenge.as_ref().zip(self.scene()) else { return false };
-        let own_work = self.now.job.edited && self.now.job.variant == self.own.variant;
+        let own_work = self.now.job.edited && self.now.job.variant.name == self.own.variant.name;
         (own_work || !self.step.is_exercise) && challenge.is_met(&self.own.params, &scene)
     }
 
@@ -202,6 +200,11 @@ impl<'a> Staging<'a> {
     /// The present kernel, with the step's lines or a compiler's complaint in focus.
     pub fn listing(&self) -> Listing<'_> {
         Listing::of_kernel(&self.now.job, self.step.focus.as_deref(), self.now.run)
+    }
+
+    /// The code that makes the present launch, with the step's lines in focus.
+    pub fn host_listing(&self) -> Listing<'_> {
+        Listing::of_host(&self.now.job, self.step.host.as_deref(), self.now.run)
     }
 }
 

@@ -4,9 +4,10 @@ use super::staging::Traced;
 use crate::launch::device::Device;
 use crate::launch::job::Job;
 use crate::launch::plan::PlannedLaunch;
+use crate::outcome::figure::Figure;
 use crate::outcome::stats::{Clock, Summary};
 use crate::outcome::verdict::Expect;
-use crate::run::{Figure, Origin, Run};
+use crate::run::{Origin, Run};
 use crate::text::quantity::{commas, counted, percent, rounded, time, times};
 
 pub const MISSING_WARNING: &str = "The recording lacks runs that this step shows, or they are damaged.";

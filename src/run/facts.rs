@@ -4,10 +4,11 @@ use anyhow::Result;
 use strum::IntoEnumIterator;
 
 use crate::knob::Knob;
-use crate::launch::plan::{self, PlannedLaunch};
+use crate::launch::plan::PlannedLaunch;
+use crate::outcome::figure::Figure;
 use crate::outcome::stats::{Clock, Summary};
 use crate::outcome::trace::{Phase, Trace};
-use crate::run::{Figure, Run};
+use crate::run::Run;
 use crate::text;
 use crate::text::quantity;
 
@@ -188,7 +189,8 @@ const FACTS: &[(&str, &[Need], Measure)] = &[
     ("wall_saved", &[Need::Baseline], |s| s.saved(Clock::Wall)),
     ("fastest", &[Need::Comparison], |s| s.fastest()),
     ("range", &[Need::Comparison], |s| s.range()),
-    ("time_per_item", &[], |s| time(s.median(s.clock())? / plan::items(s.now.workload, &s.now.setting.params).max(1) as f64)),
+    ("time_per_item", &[], |s| time(s.median(s.clock())? / s.now.workload.items.at(&s.now.setting.params)?.max(1) as f64)),
+    ("time_per_block", &[], |s| time(s.median(s.clock())? / f64::from(s.launch()?.blocks))),
     ("time_per_round", &[Need::Knob(Knob::Rounds)], |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
     ("valid", &[], |s| (s.now.has_ended() && !s.now.is_unrecorded()).then(|| count(u8::from(s.now.passed())))?),
     ("expected", &[], |s| count(s.now.verdict.as_ref()?.expected.0)),

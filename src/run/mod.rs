@@ -10,13 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::launch::device::Device;
 use crate::launch::job::{Job, Setting};
-use crate::launch::plan::{self, PlannedLaunch};
-use crate::launch::variant::Workload;
+use crate::launch::plan::PlannedLaunch;
 use crate::outcome::failure::{Cause, Failure};
+use crate::outcome::figure::Figure;
 use crate::outcome::picture::Picture;
 use crate::outcome::stats::{Clock, Summary};
 use crate::outcome::trace::Trace;
 use crate::outcome::verdict::Verdict;
+use crate::workload::AnyWorkload;
 
 /// Continuous sampling keeps this many of the newest samples.
 const MOST_SAMPLES: usize = 100_000;
@@ -34,19 +35,6 @@ pub struct Build {
     pub warnings: String,
     /// The linker's complaint about a link that is meant to fail.
     pub link_error: Option<String>,
-}
-
-/// Counts that only some workloads have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Figure {
-    LongestRow,
-    Children,
-    FilledPercent,
-    /// Pixels that filling got wrong, against computing every one.
-    Misfilled,
-    CpuUs,
-    CpuThreads,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,7 +67,7 @@ pub enum Update {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub setting: Setting,
-    pub workload: Workload,
+    pub workload: AnyWorkload,
     pub device: Device,
     pub build: Option<Build>,
     pub launches: Vec<PlannedLaunch>,
@@ -95,6 +83,9 @@ pub struct Run {
     pub status: Option<String>,
     #[serde(skip)]
     pub origin: Origin,
+    /// Of the learner's own code, under the variant's name.
+    #[serde(skip)]
+    pub edited: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -110,7 +101,7 @@ impl Run {
     pub fn starting(job: &Job) -> Self {
         Self {
             setting: job.setting(),
-            workload: job.variant.workload,
+            workload: job.variant.workload.clone(),
             device: Device::default(),
             build: None,
             launches: Vec::new(),
@@ -123,6 +114,7 @@ impl Run {
             failure: None,
             status: Some("starting".into()),
             origin: Origin::Live,
+            edited: job.edited,
         }
     }
 
@@ -194,7 +186,7 @@ impl Run {
 
     /// None for a wrong run, which may not have read its input at all.
     pub fn gbps(&self, clock: Clock) -> Option<f64> {
-        let bytes = plan::input_bytes(self.workload, &self.setting.params).filter(|_| self.passed())?;
+        let bytes = self.workload.streamed.as_ref()?.at(&self.setting.params).filter(|_| self.passed())?;
         Some(bytes as f64 / self.summary(clock)?.median_us / 1e3)
     }
 
@@ -224,7 +216,7 @@ impl Run {
             || self.samples.dropped as usize * 4 > self.samples.wall_us.len().max(8)
     }
 
-    /// A refusal is a result too: lessons show some on purpose.
+    /// A refusal that follows from the knobs is a result too: lessons show some on purpose.
     pub fn is_worth_recording(&self) -> bool {
         self.exit_status() == 0
             || self.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Refused)

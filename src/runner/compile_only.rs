@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 
 use crate::launch::job::{Job, Unit};
+use crate::launch::program::Program;
 use crate::outcome::failure::{Cause, Outcome};
 use crate::protocol::write_line;
 use crate::run::{Build, Run};
@@ -32,7 +33,7 @@ fn ask_child(unit: &Unit, arch: u32, includes: &[PathBuf]) -> Result<Outcome<Bui
 
 /// A run that says either what is wrong with the code, or that it was not run.
 pub fn compile(job: &Job, arch: u32, includes: &[PathBuf]) -> Run {
-    let built = job.arguments().and_then(|_| {
+    let built = Program::new(job).and_then(|_| {
         ask_child(&job.unit(), arch, includes)
             .unwrap_or_else(|error| Err(Cause::Fault.because(format!("{error:#}"))))
     });

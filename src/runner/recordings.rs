@@ -1,7 +1,7 @@
 //! Real runs kept in a zip file: an index, and one JSON entry per run, read on demand.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, Write};
 use std::path::Path;
 use std::sync::Mutex;
@@ -91,22 +91,37 @@ impl Recordings {
         Ok(Self { device, entries, archive: Mutex::new(archive) })
     }
 
+    /// The lesson and variant names that the job's runs may be under: its own, then its lender's.
+    fn names(job: &Job) -> impl Iterator<Item = (&str, &str)> {
+        let lender = job.variant.lender.iter().map(|(lesson, variant)| (&**lesson, &**variant));
+        [(&*job.lesson, &*job.variant.name)].into_iter().chain(lender)
+    }
+
+    fn entry(&self, job: &Job) -> Option<&IndexEntry> {
+        let setting = |(lesson, variant): (&str, &str)| Setting {
+            lesson: lesson.into(),
+            variant: variant.into(),
+            params: job.params.clone(),
+        };
+        Self::names(job).find_map(|name| self.entries.get(&setting(name)))
+    }
+
     pub fn freshness(&self, job: &Job) -> Freshness {
-        match self.entries.get(&job.setting()) {
+        match self.entry(job) {
             None => Freshness::Missing,
             Some(entry) if entry.code == job.code_hash() => Freshness::Fresh,
             Some(_) => Freshness::Stale,
         }
     }
 
-    pub fn holds(&self, setting: &Setting) -> bool {
-        self.entries.contains_key(setting)
+    pub fn holds(&self, job: &Job) -> bool {
+        self.entry(job).is_some()
     }
 
     /// The recorded run, or a run whose failure says why there is none.
     pub fn play(&self, job: &Job) -> Run {
         let load = || {
-            let entry = self.entries.get(&job.setting()).with_context(|| {
+            let entry = self.entry(job).with_context(|| {
                 let nearest = self.nearest(job, None).map(|params| {
                     format!("; the nearest has {}", params.differing_from(&job.params).describe())
                 });
@@ -120,6 +135,7 @@ impl Recordings {
                 entry.file
             );
             Ok(Run {
+                setting: job.setting(),
                 origin: if entry.code == job.code_hash() { Origin::Recorded } else { Origin::Stale },
                 ..run
             })
@@ -141,23 +157,23 @@ impl Recordings {
             [missed, moved.len() as f64, moved.iter().map(|&knob| distance(params, knob)).sum()]
                 .map(f64::to_bits)
         };
-        self.settings(&job.lesson, &job.variant.name).into_iter().min_by_key(cost)
+        self.settings(job).into_iter().min_by_key(cost)
     }
 
     /// The recorded values of `knob`, with the job's other knobs as they are.
     pub fn values_along(&self, job: &Job, knob: Knob) -> Vec<u64> {
-        let alike = self.settings(&job.lesson, &job.variant.name).into_iter();
+        let alike = self.settings(job).into_iter();
         let alike = alike.filter(|params| job.params.with(knob, params.get(knob)) == **params);
         let mut values: Vec<u64> = alike.map(|params| params.get(knob)).collect();
         values.sort_by_key(|&value| knob.rank(value));
         values
     }
 
-    /// The knob values of every recording of a variant.
-    pub fn settings(&self, lesson: &str, variant: &str) -> Vec<&Params> {
-        let of_variant =
-            self.entries.keys().filter(|setting| setting.lesson == lesson && setting.variant == variant);
-        of_variant.map(|setting| &setting.params).collect()
+    /// The knob values of every recording of the job's variant.
+    pub fn settings(&self, job: &Job) -> BTreeSet<&Params> {
+        let is_its =
+            |setting: &&Setting| Self::names(job).any(|name| name == (&setting.lesson, &setting.variant));
+        self.entries.keys().filter(is_its).map(|setting| &setting.params).collect()
     }
 }
 
@@ -180,11 +196,29 @@ impl Recorder {
         Ok(self.zip.write_all(json)?)
     }
 
-    pub fn add(&mut self, job: &Job, run: &Run) -> Result<()> {
+    /// Lists a run, and returns the name for its entry.
+    fn list(&mut self, setting: Setting, code: String) -> String {
         let file = format!("{}.json", self.index.runs.len());
-        self.write(&file, &serde_json::to_vec(run)?)?;
-        self.index.runs.push(IndexEntry { setting: job.setting(), code: job.code_hash(), file });
-        Ok(())
+        self.index.runs.push(IndexEntry { setting, code, file: file.clone() });
+        file
+    }
+
+    pub fn add(&mut self, job: &Job, run: &Run) -> Result<()> {
+        let file = self.list(job.setting(), job.code_hash());
+        self.write(&file, &serde_json::to_vec(run)?)
+    }
+
+    /// Copies every run of `earlier` that has not been recorded again, and counts them.
+    pub fn keep_the_rest(&mut self, earlier: &Recordings) -> Result<usize> {
+        let redone: BTreeSet<Setting> = self.index.runs.iter().map(|entry| entry.setting.clone()).collect();
+        let mut archive = earlier.archive.lock().expect("no holder panics");
+        for entry in earlier.entries.values().filter(|entry| !redone.contains(&entry.setting)) {
+            if let Ok(stored) = archive.by_name(&entry.file) {
+                let file = self.list(entry.setting.clone(), entry.code.clone());
+                self.zip.raw_copy_file_rename(stored, file)?;
+            }
+        }
+        Ok(self.index.runs.len() - redone.len())
     }
 
     pub fn finish(mut self) -> Result<Vec<u8>> {

@@ -8,7 +8,7 @@ use super::candidates::{Candidate, Candidates};
 use super::discover::Search;
 use super::image::{Image, LARGEST_IMAGE};
 use super::kit::Kit;
-use crate::launch::job::Unit;
+use crate::launch::job::{Logging, Unit};
 use crate::outcome::failure::{Failure, Outcome};
 use crate::store::{self, Home};
 
@@ -57,6 +57,8 @@ impl Builder {
         if let Some(image) = self.kit.as_ref().and_then(|kit| kit.image(unit)) {
             return Ok(image);
         }
+        let plain =
+            (unit.logging != Logging::None).then(|| self.build(&unit.with(Logging::None))).transpose()?;
         let Candidate { compiler, target, .. } = self.candidates()?.for_unit(unit);
         let identity = format!("{} {target} {:?}", unit.key(), compiler.installation);
         let name = blake3::hash(identity.as_bytes()).to_hex()[..32].to_string();
@@ -71,7 +73,7 @@ impl Builder {
             // A cache that cannot be written only costs compiling again.
             || {
                 compiler
-                    .build(unit, *target)
+                    .build_beside(unit, *target, plain.as_ref())
                     .inspect(|image| drop(store::write_atomically(&path, &image.encode())))
             },
             Ok,

@@ -7,7 +7,8 @@ use super::feature::Feature;
 use super::image::Image;
 use super::linker::Linker;
 use super::nvrtc::{Compiled, Nvrtc};
-use crate::launch::job::{Linking, Unit};
+use crate::launch::job::{Logging, Unit};
+use crate::launch::recipe::Linking;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::run::Build;
 use crate::text;
@@ -76,23 +77,30 @@ impl Compiler {
     }
 
     /// What the toolkit lacks is settled first, so that any error from NVRTC is the kernel's own.
-    fn compile(&self, unit: &Unit, arch: u32) -> Outcome<Compiled> {
+    fn compile(&self, unit: &Unit, arch: u32, more: Option<String>) -> Outcome<Compiled> {
         let lacks = self.lacks(Feature::needed_by(unit, arch), arch);
         if !lacks.is_empty() {
             return Err(self.refusal(&lacks, arch));
         }
         let mut options = unit.options();
-        options.push(format!("-arch=sm_{arch}"));
+        options.extend([format!("-arch=sm_{arch}")].into_iter().chain(more));
         options.extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
-        self.nvrtc.compile(&unit.source, &options)
+        self.nvrtc.compile(&unit.source, &unit.instances, &options)
     }
 
     pub fn ptx(&self, unit: &Unit, arch: u32) -> Outcome<String> {
-        Ok(self.compile(unit, arch)?.ptx)
+        Ok(self.compile(unit, arch, None)?.ptx)
     }
 
     pub fn build(&self, unit: &Unit, arch: u32) -> Outcome<Image> {
-        let Compiled { mut cubin, log, .. } = self.compile(unit, arch)?;
+        let plain = (unit.logging != Logging::None).then(|| self.build(&unit.with(Logging::None), arch));
+        self.build_beside(unit, arch, plain.transpose()?.as_ref())
+    }
+
+    /// A copy that logs is held to the registers of the `plain` one, so that as many blocks fit on an SM.
+    pub fn build_beside(&self, unit: &Unit, arch: u32, plain: Option<&Image>) -> Outcome<Image> {
+        let limit = plain.and_then(Image::register_class).map(|most| format!("-maxrregcount={most}"));
+        let Compiled { mut cubin, log, symbols, .. } = self.compile(unit, arch, limit)?;
         // NVRTC's own notices, such as a target being deprecated, are not about the kernel.
         let log = log.lines().filter(|line| !line.starts_with("nvrtc: ")).collect::<Vec<_>>().join("\n");
         let mut build = Build {
@@ -115,6 +123,6 @@ impl Compiler {
             };
         }
         build.cubin_bytes = cubin.len() as u64;
-        Ok(Image { build, cubin })
+        Ok(Image { build, symbols, cubin })
     }
 }

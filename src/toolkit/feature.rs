@@ -3,7 +3,8 @@
 use strum::{Display, EnumIter, IntoEnumIterator};
 
 use crate::code::lexer;
-use crate::launch::job::{Linking, Unit};
+use crate::launch::job::Unit;
+use crate::launch::recipe::Linking;
 
 /// The first target on which a block can cancel another's launch.
 const FIRST_TO_CANCEL: u32 = 100;

@@ -15,6 +15,8 @@ c_library!(Nvrtc, "nvrtc", {
     GetNumSupportedArchs(*mut c_int);
     GetSupportedArchs(*mut u32);
     CreateProgram(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings);
+    AddNameExpression(Program, *const c_char);
+    GetLoweredName(Program, *const c_char, *mut *const c_char);
     CompileProgram(Program, c_int, Strings);
     GetProgramLogSize(Program, *mut usize);
     GetProgramLog(Program, *mut u8);
@@ -29,6 +31,8 @@ pub struct Compiled {
     pub cubin: Vec<u8>,
     pub ptx: String,
     pub log: String,
+    /// The symbol of each kernel that was asked for.
+    pub symbols: Vec<String>,
 }
 
 /// Calls one of the "size, then contents" pairs that NVIDIA's libraries use.
@@ -69,7 +73,7 @@ impl Nvrtc {
         }
     }
 
-    pub fn compile(&self, source: &Source, options: &[String]) -> Outcome<Compiled> {
+    pub fn compile(&self, source: &Source, kernels: &[String], options: &[String]) -> Outcome<Compiled> {
         let strings =
             |texts: Vec<&String>| texts.into_iter().map(|text| c_string(text)).collect::<Outcome<Vec<_>>>();
         let pointers =
@@ -77,6 +81,7 @@ impl Nvrtc {
         let (text, name) = (c_string(&source.main.text)?, c_string(&source.main.name)?);
         let headers = strings(source.headers.iter().map(|file| &file.text).collect())?;
         let names = strings(source.headers.iter().map(|file| &file.name).collect())?;
+        let kernels = strings(kernels.iter().collect())?;
         let options = strings(options.iter().collect())?;
 
         let mut program = null_mut();
@@ -95,12 +100,23 @@ impl Nvrtc {
             if status != 0 {
                 return Err(Cause::NoCompiler.because(format!("NVRTC could not start (error {status})")));
             }
+            kernels.iter().for_each(|kernel| _ = (self.AddNameExpression)(program, kernel.as_ptr()));
             let status = (self.CompileProgram)(program, options.len() as c_int, pointers(&options).as_ptr());
             let log = log_text(&fetch(program, self.GetProgramLogSize, self.GetProgramLog));
             let cubin = fetch(program, self.GetCUBINSize, self.GetCUBIN);
             let ptx = log_text(&fetch(program, self.GetPTXSize, self.GetPTX));
+            let symbols = kernels.iter().filter_map(|kernel| {
+                let mut symbol = std::ptr::null();
+                let found = (self.GetLoweredName)(program, kernel.as_ptr(), &mut symbol) == 0;
+                found.then(|| std::ffi::CStr::from_ptr(symbol).to_string_lossy().into())
+            });
+            let symbols = symbols.collect();
             (self.DestroyProgram)(&mut program);
-            if status == 0 { Ok(Compiled { cubin, ptx, log }) } else { Err(Cause::Source.because(log)) }
+            if status == 0 {
+                Ok(Compiled { cubin, ptx, log, symbols })
+            } else {
+                Err(Cause::Source.because(log))
+            }
         }
     }
 }

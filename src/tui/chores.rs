@@ -46,10 +46,9 @@ pub fn edited_sources(course: &Course, copies: &Copies) -> EditedSources {
     let sources = copies.iter().filter_map(|(names, copy)| {
         let lesson = course.lesson(&names.0).ok()?;
         let entry = lesson.entry(&names.1).ok()?;
-        let source = copy
-            .clone()
-            .and_then(|text| lesson.edited_source(entry, &text).map_err(|error| format!("{error:#}")));
-        (source.as_ref() != Ok(&entry.source)).then(|| (names.clone(), source.map(Arc::new)))
+        let edit =
+            copy.clone().and_then(|text| lesson.edited(entry, &text).map_err(|error| format!("{error:#}")));
+        (!edit.as_ref().is_ok_and(|edit| edit.source == entry.source)).then(|| (names.clone(), edit))
     });
     sources.collect()
 }

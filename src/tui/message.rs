@@ -1,19 +1,18 @@
 //! What goes into the app, and what it asks the outside world to do.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::event::KeyEvent;
 
-use crate::code::source::Source;
 use crate::launch::job::Job;
+use crate::lesson::Entry;
 use crate::protocol::{Event, Request};
 use crate::run::Run;
 use crate::store::progress::Progress;
 
 /// The learner's kernels that differ from the originals, or why one cannot be read.
-pub type EditedSources = BTreeMap<(String, String), Result<Arc<Source>, String>>;
+pub type EditedSources = BTreeMap<(String, String), Result<Entry, String>>;
 
 pub enum Message {
     Key(KeyEvent),

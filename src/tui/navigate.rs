@@ -16,7 +16,7 @@ impl App {
         let staged = self.presenting && step.view != View::Text;
         let beats = [
             (Beat::Intro, true),
-            (Beat::Code, staged && step.focus.is_some() && step.challenge.is_none()),
+            (Beat::Code, staged && step.code_view().is_some() && step.challenge.is_none()),
             (Beat::Result, staged),
             (
                 Beat::Explain,
@@ -31,10 +31,10 @@ impl App {
     /// A step opens on the code that it is about, and then shows what that did.
     pub(super) fn first_view(&self) -> View {
         let step = self.step();
-        if (step.focus.is_some() && (self.presenting || !has_code_beside(self.size)))
+        if (step.code_view().is_some() && (self.presenting || !has_code_beside(self.size)))
             || step.predict.is_some()
         {
-            View::Code
+            step.code_view().unwrap_or(View::Code)
         } else {
             step.view
         }

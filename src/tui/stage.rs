@@ -1,19 +1,17 @@
 //! Which jobs the learner has put on stage, and where their runs come from.
 
-use std::sync::Arc;
-
 use super::app::{App, Connection};
 use super::runs::{RunSource, WantedRun};
-use crate::code::source::Source;
 use crate::launch::job::Job;
-use crate::launch::variant::{Recipe, Workload};
-use crate::lesson::coverage;
+use crate::launch::recipe::Linking;
 use crate::lesson::step::{Pick, View};
+use crate::lesson::{Entry, coverage};
 use crate::outcome::failure::{Cause, Failure};
 use crate::outcome::stats::Sampling;
 use crate::protocol::Task;
 use crate::report::staging::{Choices, Lane, Staging};
 use crate::run::Run;
+use crate::workload::Item;
 
 /// Spans kept before binning, for a timeline on screen and for one that only may be.
 const SHOWN_SPANS: usize = 20_000;
@@ -28,12 +26,12 @@ impl App {
     }
 
     /// The learner's copy of the present kernel, if it differs from the original.
-    pub fn edit(&self) -> Option<&Result<Arc<Source>, String>> {
+    pub fn edit(&self) -> Option<&Result<Entry, String>> {
         self.edits.get(&(self.lesson().name.clone(), self.visit.pick.variant.clone()))
     }
 
-    fn copy_in_use(&self) -> Option<Arc<Source>> {
-        self.edit().filter(|_| !self.visit.original)?.clone().ok()
+    fn copy_in_use(&self) -> Option<&Entry> {
+        self.edit().filter(|_| !self.visit.original)?.as_ref().ok()
     }
 
     /// None in a step that is text alone.
@@ -42,7 +40,8 @@ impl App {
     }
 
     pub fn job(&self) -> Option<Job> {
-        Some(self.original_job()?.with_copy(self.copy_in_use()))
+        let original = self.original_job()?;
+        Some(self.copy_in_use().map_or(original, |copy| self.lesson().edited_job(copy, &self.visit.pick)))
     }
 
     pub fn staging(&self) -> Option<Staging<'_>> {
@@ -80,7 +79,7 @@ impl App {
             .chain(coverage::baseline(self.lesson(), self.step(), &self.visit.pick))
             .filter_map(|job| self.runs.get(&job, RunSource::Worker)?.failure.as_ref());
         let reason = failures.find(|failure| matches!(failure.cause, Cause::Unsupported | Cause::NoCompiler));
-        reason.filter(|_| !self.recordings.settings(&job.lesson, &job.variant.name).is_empty())
+        reason.filter(|_| !self.recordings.settings(&job).is_empty())
     }
 
     /// Everything on stage comes from one card, so that comparisons hold.
@@ -120,21 +119,19 @@ impl App {
     /// The views that have something to show for this variant.
     pub fn views(&self) -> Vec<View> {
         let Some(job) = self.job() else { return Vec::new() };
-        let linked = matches!(job.variant.recipe, Recipe::DeviceLaunch | Recipe::Unlinked);
+        let (linking, workload) = (job.variant.recipe.linking(), &job.variant.workload);
+        let printed = self.run().is_some_and(|run| !run.printed.is_empty());
         let extra = [
-            (
-                View::Balance,
-                matches!(job.variant.workload, Workload::Tiles | Workload::Rows | Workload::Histogram),
-            ),
-            (View::Tree, job.variant.recipe == Recipe::DeviceLaunch),
-            (View::Picture, job.variant.workload == Workload::Mandelbrot),
-            (View::Build, linked || job.edited || self.run().is_some_and(|run| !run.printed.is_empty())),
+            (View::Balance, workload.item == Item::Task),
+            (View::Tree, linking == Linking::WithRuntime),
+            (View::Picture, workload.draws),
+            (View::Build, linking != Linking::None || job.edited || printed),
         ];
         let extra = extra
             .into_iter()
             .filter(|&(view, applies)| applies || self.visit.view == view)
             .map(|(view, _)| view);
-        [View::Timeline, View::Grid, View::Code, View::Compare, View::Sweep]
+        [View::Timeline, View::Grid, View::Code, View::Host, View::Compare, View::Sweep]
             .into_iter()
             .chain(extra)
             .collect()

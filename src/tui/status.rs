@@ -97,7 +97,7 @@ impl App {
             _ if step.challenge.is_some() && self.nearest_exercise().is_some() => {
                 offers(&[Next, Exercise, Back, Menu])
             }
-            _ if self.visit.view == View::Code => {
+            _ if matches!(self.visit.view, View::Code | View::Host) => {
                 offers(&[Next, Up, Left, NextView, ScrollUp, Edit, Glossary, FullScreen, Menu])
             }
             _ => offers(&[

@@ -16,7 +16,8 @@ impl App {
     /// The variant (None), the knobs that the step invites turning, then the rest.
     pub fn dials(&self) -> Vec<Option<Knob>> {
         let (step, own) = (self.step(), self.own_pick());
-        let mut knobs: Vec<Knob> = self.lesson().entry_of(&self.visit.pick).knobs.iter().copied().collect();
+        let mut knobs: Vec<Knob> =
+            self.job().map(|job| job.params.iter().map(|(knob, _)| knob).collect()).unwrap_or_default();
         let invited = |knob: &Knob| step.turn.knobs.iter().position(|(turned, _)| turned == knob);
         knobs.sort_by_key(|knob| (invited(knob).unwrap_or(usize::MAX), own.settings.given(*knob).is_none()));
         [None].into_iter().chain(knobs.into_iter().map(Some)).collect()
@@ -44,11 +45,11 @@ impl App {
             let names: Vec<&str> = offered.map(|entry| entry.variant.name.as_str()).collect();
             return self.choose(Pick::of(cycled(&names, current, up), settings), None);
         };
-        let Some(job) = self.original_job() else { return };
+        let Some(job) = self.job() else { return };
         let value = job.params.get(knob);
         let next = if self.plays_recordings() {
             // The nearest value that needs no other knob to move, if there is one.
-            let recorded = self.recordings.settings(&job.lesson, &job.variant.name).into_iter();
+            let recorded = self.recordings.settings(&job).into_iter();
             let that_way = recorded.filter(|params| {
                 params.get(knob) != value && (knob.rank(params.get(knob)) > knob.rank(value)) == up
             });
@@ -101,7 +102,7 @@ impl App {
     /// Moves to the nearest recorded setting, and says what had to move.
     pub(super) fn snap_to_recording(&mut self, turned: Option<Knob>) {
         let Some(job) = self.original_job() else { return };
-        if !self.plays_recordings() || self.recordings.holds(&job.setting()) {
+        if !self.plays_recordings() || self.recordings.holds(&job) {
             return;
         }
         let Some(nearest) = self.recordings.nearest(&job, turned) else { return };

@@ -1,249 +1,286 @@
-//! The launch recipes: one call of a variant, with its buffers.
+//! Runs a variant's program on the card.
 
 use std::collections::BTreeMap;
+use std::mem::offset_of;
+use std::rc::Rc;
 
-use super::inputs::{Inputs, for_dtype};
-use crate::data::Element;
-use crate::gpu::context::{Gpu, Graph};
-use crate::gpu::kernel::{Kernel, Mode, Shape, Value, pair, scalar};
+use super::guarded::Guarded;
+use super::inputs::Inputs;
+use super::rig::Rig;
+use crate::data::argument::Argument;
+use crate::data::buffer::{Launches, Role};
+use crate::data::size::Size;
+use crate::gpu::context::Graph;
+use crate::gpu::kernel::{Kernel, Mode, Shape, Value, record, scalar};
 use crate::gpu::memory::{Memory, Region};
-use crate::gpu::tracer::{Tracer, UNTRACED};
+use crate::gpu::tracer::TraceArgument;
 use crate::knob::Knob;
-use crate::knob::params::{Dtype, Op};
-use crate::launch::argument::{Argument, Buffer};
-use crate::launch::job::Job;
-use crate::launch::plan::{self, PENDING_LAUNCH_LIMIT, Plan};
-use crate::launch::variant::Recipe;
+use crate::launch::job::{Job, Unit};
+use crate::launch::plan::{PENDING_LAUNCH_LIMIT, Plan};
+use crate::launch::program::{Kind, Operation};
+use crate::launch::recipe::Way;
 use crate::outcome::failure::{Cause, Outcome};
-use crate::outcome::verdict::{INTEGER_POISON, POISON};
-
-/// Marked bytes on both sides of each output, to catch small overruns that do not fault.
-const GUARD: u64 = 512;
-const GUARD_BYTE: u8 = 0xa7;
 
 pub struct Call<'a> {
+    pub rig: &'a Rig,
     pub job: &'a Job,
-    pub plan: Plan,
-    gpu: Gpu,
+    pub plan: Rc<Plan>,
+    pub inputs: &'a Inputs,
     kernels: Vec<Kernel>,
-    arguments: Vec<Vec<Argument>>,
-    regions: BTreeMap<Buffer, Region>,
-    guarded: Vec<(Buffer, Memory)>,
-    identity: Vec<u32>,
-    trace: Value,
+    trace: TraceArgument,
+    own: Vec<Guarded>,
+    /// Where each name points now.
+    regions: BTreeMap<String, Region>,
+    /// Recorded with the present kernels and pointers.
     graph: Option<Graph>,
+    /// Within a call: the round or row, that row's length, and the launches so far.
+    counter: u64,
+    row_length: Option<u64>,
+    launched: u32,
+    /// In words, so that offsets are aligned.
+    fetched: (Vec<u64>, usize),
     /// The result of a call that the CPU finished.
     host_result: Option<f64>,
 }
 
-fn identity_words<T: Element>(op: Op) -> Vec<u32> {
-    bytemuck::pod_collect_to_vec(&[T::from_f64(op.identity())])
-}
-
-fn read_numbers<T: Element>(region: Region) -> Outcome<Vec<f64>> {
-    Ok(region.read::<T>()?.into_iter().map(T::into).collect())
-}
-
-fn finish_on_cpu<T: Element>(partials: Region, op: Op) -> Outcome<f64> {
-    Ok(op.fold(&partials.read::<T>()?, |partial| partial).into())
-}
-
 impl<'a> Call<'a> {
-    pub fn new(gpu: Gpu, job: &'a Job, plan: Plan, kernels: Vec<Kernel>, inputs: &Inputs) -> Outcome<Self> {
-        let mut regions: BTreeMap<_, _> =
-            inputs.buffers.iter().map(|(&buffer, memory)| (buffer, memory.0)).collect();
-        let mut guarded = Vec::new();
-        for (&buffer, &bytes) in
-            plan.buffers.iter().filter(|(buffer, _)| !inputs.buffers.contains_key(buffer))
-        {
-            let memory = Memory::new(gpu, bytes + 2 * GUARD)?;
-            let region = memory.0.part(GUARD, bytes);
-            memory.0.fill_bytes(GUARD_BYTE)?;
-            region.fill(&[0])?;
-            regions.insert(buffer, region);
-            guarded.push((buffer, memory));
+    pub fn new(rig: &'a Rig, job: &'a Job, plan: Plan, inputs: &'a Inputs) -> Outcome<Self> {
+        let own = plan.buffers().filter(|(buffer, _)| buffer.given().is_none());
+        let own = own
+            .map(|(buffer, bytes)| Guarded::new(rig.gpu, buffer, bytes, &job.params))
+            .collect::<Outcome<Vec<_>>>()?;
+        let regions: BTreeMap<_, _> =
+            own.iter().chain(&inputs.buffers).map(|one| (one.buffer.name.clone(), one.region)).collect();
+        if let Some(launches) = regions.get("launches") {
+            let limit = rig.gpu.pending_launch_limit()?.min(PENDING_LAUNCH_LIMIT) as u32;
+            launches.write(0, &[Launches { limit, asked: 0, refused: 0 }])?;
         }
-        let identity = for_dtype!(job.params.dtype(), identity_words(job.params.op()));
-        let arguments = job.arguments()?;
-        let mut call = Self {
+        Ok(Self {
+            rig,
             job,
-            plan,
-            gpu,
-            kernels,
-            arguments,
+            plan: Rc::new(plan),
+            inputs,
+            kernels: rig.kernels(job, &job.unit())?,
+            trace: TraceArgument::default(),
+            own,
             regions,
-            guarded,
-            identity,
-            trace: UNTRACED,
             graph: None,
+            counter: 0,
+            row_length: None,
+            launched: 0,
+            fetched: (Vec::new(), 0),
             host_result: None,
-        };
-        if job.variant.recipe == Recipe::Alternating {
-            call.region(Buffer::NextOut).fill(&call.identity)?;
-        }
-        if let Some(launches) = call.find(Buffer::Launches) {
-            launches.write(0, &[gpu.pending_launch_limit()?.min(PENDING_LAUNCH_LIMIT) as u32])?;
-        }
-        call.set_trace(UNTRACED)?;
-        Ok(call)
+        })
     }
 
-    pub fn find(&self, buffer: Buffer) -> Option<Region> {
-        self.regions.get(&buffer).copied()
+    pub fn find(&self, buffer: &str) -> Option<Region> {
+        self.regions.get(buffer).copied()
     }
 
     /// A buffer of the job's workload or recipe, which the plan always holds.
-    pub fn region(&self, buffer: Buffer) -> Region {
-        self.regions[&buffer]
+    pub fn region(&self, buffer: &str) -> Region {
+        self.regions[buffer]
     }
 
-    pub fn takes(&self, buffer: Buffer) -> bool {
-        self.arguments.iter().flatten().any(|argument| *argument == Argument::Buffer(buffer))
+    pub fn swap(&mut self, first: &str, second: &str) {
+        let (one, other) = (self.region(first), self.region(second));
+        self.point(first, other);
+        self.point(second, one);
     }
 
-    /// Points `in` somewhere else, and returns where it pointed.
-    pub fn replace_input(&mut self, input: Region) -> Region {
-        self.regions.insert(Buffer::In, input).unwrap_or(input)
+    fn point(&mut self, buffer: &str, at: Region) {
+        *self.regions.get_mut(buffer).expect("the plan holds it") = at;
+        self.graph = None;
     }
 
-    pub fn set_trace(&mut self, trace: Value) -> Outcome<()> {
-        self.trace = trace;
-        if self.job.variant.recipe == Recipe::Graph {
-            self.graph = Some(self.gpu.capture(|| self.launch_all())?);
-        }
-        Ok(())
+    /// Does `work` with the kernels of a copy that logs to `trace`.
+    pub fn logging<R>(
+        &mut self,
+        unit: &Unit,
+        trace: TraceArgument,
+        work: impl FnOnce(&mut Self) -> Outcome<R>,
+    ) -> Outcome<R> {
+        let plain = std::mem::replace(&mut self.kernels, self.rig.kernels(self.job, unit)?);
+        (self.trace, self.graph) = (trace, None);
+        let result = work(self);
+        (self.kernels, self.trace, self.graph) = (plain, TraceArgument::default(), None);
+        result
     }
 
-    /// Zeroes the count of device-side launches. It guards the card and is no part
-    /// of the algorithm, so it comes before the clock starts.
-    pub fn prepare(&self) -> Outcome<()> {
-        self.find(Buffer::Launches).map_or(Ok(()), |launches| launches.part(4, 4).fill(&[0]))
-    }
-
-    /// Spoils whatever the next call should overwrite.
-    pub fn poison(&self) -> Outcome<()> {
-        for (&buffer, region) in &self.regions {
-            let holds_integers = buffer.element() == "T" && self.job.params.dtype() == Dtype::I32;
-            match buffer {
-                // About to become `out`, and the last call's clearing of it is under test.
-                Buffer::NextOut => {}
-                Buffer::Out
-                | Buffer::Partials
-                | Buffer::Total
-                | Buffer::Image
-                | Buffer::Results
-                | Buffer::Bins => {
-                    region.fill_bytes(if holds_integers { INTEGER_POISON } else { POISON })?;
-                }
-                Buffer::Cells => region.part(region.bytes / 3, region.bytes / 3 * 2).fill_bytes(POISON)?,
-                Buffer::Done => region.fill(&[0])?,
-                _ => {}
-            }
-        }
-        Ok(())
+    /// All that comes before the clock starts.
+    pub fn prepare(&mut self) -> Outcome<()> {
+        let plan = self.plan.clone();
+        self.perform(&plan.program.untimed)?;
+        plan.program.call.iter().try_for_each(|operation| match operation {
+            Operation::Graph(body) => self.record(body),
+            _ => Ok(()),
+        })
     }
 
     /// Everything that one call does. Returns once it is queued, unless the host has a step.
     pub fn issue(&mut self) -> Outcome<()> {
-        let (recipe, params) = (self.job.variant.recipe, &self.job.params);
-        if recipe == Recipe::Alternating {
-            let (out, next) = (self.region(Buffer::Out), self.region(Buffer::NextOut));
-            self.regions.extend([(Buffer::Out, next), (Buffer::NextOut, out)]);
-        }
-        for &buffer in &self.job.variant.clear {
-            if let Some(region) = self.find(buffer) {
-                region.fill(if buffer.element() == "T" { &self.identity } else { &[0] })?;
+        (self.counter, self.row_length, self.launched) = (0, None, 0);
+        self.perform(&self.plan.clone().program.call)
+    }
+
+    /// A call to be judged: whatever it should overwrite is spoiled first.
+    pub fn once(&mut self) -> Outcome<()> {
+        let (params, rig) = (&self.job.params, self.rig);
+        for one in self.own.iter().chain(&self.inputs.buffers) {
+            let (region, poison) = (self.region(&one.buffer.name), one.buffer.poison(params.dtype()));
+            match one.buffer.role {
+                Role::Output | Role::Intermediate => region.fill_bytes(poison)?,
+                Role::InputThenOutput(_) => {
+                    let given = one.given(params).bytes;
+                    region.part(given, region.bytes - given).fill_bytes(poison)?;
+                }
+                Role::Updated => region.write(0, &self.inputs.pristine[&one.buffer.name])?,
+                Role::Count => region.fill(&[0])?,
+                // What the last call left in scratch is under test.
+                Role::Input | Role::Probe | Role::Scratch => {}
             }
         }
-        match (recipe, &self.graph) {
-            (_, Some(graph)) => self.gpu.launch_graph(graph),
-            (Recipe::CpuFinish, _) => {
-                self.launch_all()?;
-                let partials = self
-                    .region(Buffer::Partials)
-                    .part(0, u64::from(self.plan.launches[0].blocks) * params.dtype().bytes());
-                self.host_result = Some(for_dtype!(params.dtype(), finish_on_cpu(partials, params.op()))?);
-                Ok(())
-            }
-            (Recipe::Allocating, _) => {
-                let planned = self.region(Buffer::Partials);
-                // The size of the input, as code that does not know its grid yet tends to ask for.
-                let fresh = Memory::new(self.gpu, self.region(Buffer::In).bytes.max(planned.bytes))?;
-                self.regions.insert(Buffer::Partials, fresh.0);
-                let ran = self.launch_all().and_then(|()| self.gpu.wait());
-                self.regions.insert(Buffer::Partials, planned);
-                ran
-            }
-            (Recipe::HostSized, _) => {
-                self.launch(0, None, 0, 0)?;
-                let long_rows = plan::long_rows(params, &self.region(Buffer::Offsets).read()?);
-                (1..)
-                    .zip(long_rows)
-                    .try_for_each(|(number, (row, blocks))| self.launch(1, Some(blocks), row, number))
-            }
-            _ => self.launch_all(),
+        self.prepare()?;
+        rig.front_end.watched(|| self.issue().and_then(|()| rig.gpu.wait()))
+    }
+
+    fn value(&self, name: &str) -> Option<u64> {
+        match name {
+            "round" | "row" => Some(self.counter),
+            "length" => self.row_length,
+            _ => self.plan.values.get(name).copied(),
         }
     }
 
-    fn launch_all(&self) -> Outcome<()> {
-        let count = self.kernels.len() as u32;
-        let numbers = 0..self.plan.launches[0].times * count;
-        numbers
-            .into_iter()
-            .try_for_each(|number| self.launch((number % count) as usize, None, number / count, number))
+    fn size(&self, size: &Size) -> Outcome<u64> {
+        size.value(&|name| self.value(name))
+            .ok_or_else(|| Cause::Refused.because(format!("`{size}` cannot be worked out")))
     }
 
-    /// `repeat` is the round or row; `number` counts the call's launches.
-    fn launch(&self, index: usize, blocks: Option<u32>, repeat: u32, number: u32) -> Outcome<()> {
-        let (planned, params) = (&self.plan.launches[index], &self.plan.params);
-        let mode = match (self.job.variant.recipe, params.get(Knob::Cluster) as u32) {
-            (Recipe::Cooperative, _) => Mode::Cooperative,
-            // The first round must wait for whatever came before the call.
-            (Recipe::DependentLaunch, _) if number > 0 => Mode::Dependent,
-            (Recipe::Clustered, size) if size > 1 => Mode::Cluster(size),
-            _ => Mode::Ordinary,
-        };
-        let address = |buffer| self.region(buffer).address;
-        let values = self.arguments[index].iter().map(|argument| match *argument {
-            Argument::Buffer(buffer) => scalar(address(buffer)),
-            Argument::Knob(knob) => scalar(params.get(knob)),
-            Argument::Blocks => scalar(self.plan.launches[0].blocks.into()),
-            Argument::Repeat(_) => scalar(repeat.into()),
-            Argument::Trace => Tracer::numbered(self.trace, number),
-            Argument::Tiles => {
-                let counts = pair(params.get(Knob::Tiles) as u32, params.get(Knob::Prologue) as u32);
-                [address(Buffer::Steps), address(Buffer::Results), address(Buffer::Done), counts]
-            }
-        });
-        let shape = Shape {
-            blocks: blocks.unwrap_or(planned.blocks),
-            threads: planned.threads,
-            shared: planned.dynamic_shared,
-            mode,
-        };
-        self.kernels[index].launch(shape, &values.collect::<Vec<_>>())
-    }
-
-    /// Waits for the call, and fetches `out`.
-    pub fn results(&self) -> Outcome<Vec<f64>> {
-        match self.host_result {
-            Some(result) => Ok(vec![result]),
-            None => for_dtype!(self.job.params.dtype(), read_numbers(self.region(Buffer::Out))),
+    fn record(&mut self, body: &[Operation]) -> Outcome<()> {
+        if self.graph.is_none() {
+            self.launched = 0;
+            self.graph = Some(self.rig.gpu.capture(|| self.perform(body))?);
         }
+        Ok(())
     }
 
-    pub fn wait(&self) -> Outcome<()> {
-        self.gpu.wait()
-    }
-
-    pub fn check_guards(&self) -> Outcome<()> {
-        for (buffer, Memory(whole)) in &self.guarded {
-            for (side, offset) in [("before the start", 0), ("past the end", whole.bytes - GUARD)] {
-                if whole.part(offset, GUARD).read::<u8>()?.iter().any(|&byte| byte != GUARD_BYTE) {
-                    return Err(Cause::Fault.because(format!("the kernel wrote {side} of `{buffer}`")));
+    fn perform(&mut self, operations: &[Operation]) -> Outcome<()> {
+        let (params, gpu) = (&self.job.params, self.rig.gpu);
+        for operation in operations {
+            match operation {
+                Operation::Clear(buffer) => self.region(&buffer.name).fill(&buffer.cleared(params))?,
+                Operation::RestartCount => {
+                    self.region("launches").part(offset_of!(Launches, asked) as u64, 4).fill(&[0])?
+                }
+                Operation::Swap(first, second) => self.swap(first, second),
+                Operation::Launch(index, kind) => self.launch(*index, kind)?,
+                Operation::EachRound(body) => {
+                    for round in 0..params.get(Knob::Rounds) {
+                        self.counter = round;
+                        self.perform(body)?;
+                    }
+                }
+                Operation::ReadBack(buffer, length) => {
+                    let bytes = (self.size(length)? * buffer.element.bytes(params.dtype())) as usize;
+                    self.fetched = (vec![0; bytes.div_ceil(8)], bytes);
+                    self.region(&buffer.name)
+                        .read_into(0, &mut bytemuck::cast_slice_mut(&mut self.fetched.0)[..bytes])?;
+                }
+                Operation::EachLongRow(body) => {
+                    let (offsets, threshold) =
+                        (std::mem::take(&mut self.fetched.0), params.get(Knob::Threshold));
+                    let lengths = (0..).zip(offsets.windows(2).map(|row| row[1].saturating_sub(row[0])));
+                    for (row, length) in lengths.filter(|&(_, length)| length > threshold) {
+                        (self.counter, self.row_length) = (row, Some(length));
+                        self.perform(body)?;
+                    }
+                }
+                Operation::FinishOnCpu => {
+                    let (words, bytes) = &self.fetched;
+                    self.host_result =
+                        Some(params.dtype().fold(params.op(), &bytemuck::cast_slice(words)[..*bytes]));
+                }
+                Operation::Graph(body) => {
+                    self.record(body)?;
+                    self.graph.iter().try_for_each(|graph| gpu.launch_graph(graph))?;
+                }
+                Operation::Allocate(buffer, body) => {
+                    let fresh =
+                        Memory::new(gpu, self.size(&buffer.length)? * buffer.element.bytes(params.dtype()))?;
+                    let planned = self.region(&buffer.name);
+                    self.point(&buffer.name, fresh.0);
+                    let ran = self.perform(body).and_then(|()| gpu.wait());
+                    self.point(&buffer.name, planned);
+                    ran?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn launch(&mut self, index: usize, kind: &Kind) -> Outcome<()> {
+        let (program, planned) = (&self.plan.program, &self.plan.launches[index]);
+        let mode = match kind {
+            Kind::Cooperative => Mode::Cooperative,
+            Kind::Clustered => Mode::Cluster(self.job.params.get(Knob::Cluster) as u32),
+            Kind::Dependent(early) if self.size(early)? != 0 => Mode::Dependent,
+            Kind::Plain | Kind::Dependent(_) => Mode::Ordinary,
+        };
+        let for_this_row =
+            program.sizes.iter().find(|derived| derived.launch == Some(index) && self.row_length.is_some());
+        let blocks = match for_this_row {
+            Some(derived) => self.size(&derived.rules[0].formula)? as u32,
+            None => planned.blocks,
+        };
+        let (blocks_across, threads_across) = planned.across.unwrap_or((blocks, planned.threads));
+        let shape = Shape {
+            blocks: (blocks_across, blocks / blocks_across),
+            threads: (threads_across, planned.threads / threads_across),
+            shared: planned.dynamic_shared,
+            mode,
+        };
+        let values: Vec<Value> =
+            program.arguments[index].iter().map(|argument| self.argument(argument)).collect();
+        self.kernels[index].launch(shape, &values)?;
+        self.launched += 1;
+        Ok(())
+    }
+
+    fn argument(&self, argument: &Argument) -> Value {
+        match argument {
+            Argument::Buffer(buffer) => scalar(self.region(&buffer.name).address),
+            Argument::Knob(knob) => scalar(self.plan.values[<&str>::from(knob)]),
+            Argument::Blocks => scalar(self.plan.launches[0].blocks.into()),
+            Argument::Counter(_) => scalar(self.counter),
+            Argument::Trace => self.trace.numbered(self.launched),
+            Argument::Struct { fields, .. } => record(fields.iter().map(|field| {
+                let bytes = field.number_type().map_or(8, |number| number.bytes(self.job.params.dtype()));
+                (self.argument(field)[0], bytes as usize)
+            })),
+        }
+    }
+
+    /// Waits for the call, and fetches the workload's single result, if it has one.
+    pub fn result(&self) -> Outcome<Option<f64>> {
+        let (params, dtype) = (&self.job.params, self.job.params.dtype());
+        let Some(buffer) = self.job.variant.workload.single_result else {
+            return self.rig.gpu.wait().map(|()| None);
+        };
+        if self.job.variant.recipe.has(Way::PerBlock) {
+            let blocks = self.plan.launches.last().map_or(0, |launch| u64::from(launch.blocks));
+            return Ok(Some(
+                dtype.fold(params.op(), &self.region("partials").part(0, blocks * dtype.bytes()).read()?),
+            ));
+        }
+        match self.host_result {
+            Some(result) => Ok(Some(result)),
+            None => Ok(Some(dtype.decode(&self.region(buffer).read()?)[0])),
+        }
+    }
+
+    /// An error if a kernel wrote just outside a buffer.
+    pub fn check_memory(&self) -> Outcome<()> {
+        self.own.iter().chain(&self.inputs.buffers).try_for_each(Guarded::check_guards)
     }
 }

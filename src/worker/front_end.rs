@@ -124,9 +124,14 @@ impl FrontEnd {
                 Request::Prepare(units) => state.units = units.into(),
                 Request::Cancel => (state.waiting, state.superseded) = (None, true),
                 Request::Run { id, job, task } => {
-                    if !state.units.is_empty() || state.current == Some(0) {
-                        state.units.push_front(job.unit());
-                    }
+                    // The copy that traces is then ready by the time that it is wanted.
+                    let ahead = if matches!(task, Task::Measure { spans: Some(_), .. }) {
+                        job.units()
+                    } else {
+                        vec![job.unit()]
+                    };
+                    state.units.retain(|unit| !ahead.contains(unit));
+                    ahead.into_iter().rev().for_each(|unit| state.units.push_front(unit));
                     (state.waiting, state.superseded) = (Some((id, job, task)), true);
                 }
             }

@@ -4,10 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::call::Call;
-use super::front_end::FrontEnd;
 use crate::gpu::stopwatch::Stopwatch;
-use crate::gpu::tracer::{Tracer, UNTRACED};
-use crate::launch::variant::Workload;
 use crate::outcome::failure::Outcome;
 use crate::outcome::stats::Sampling;
 use crate::protocol::MOST_SPANS_SENT;
@@ -17,32 +14,24 @@ const REPORT_EVERY: Duration = Duration::from_millis(30);
 /// Continuous sampling leaves the card mostly free for others.
 const CONTINUOUS_PAUSE: Duration = Duration::from_millis(20);
 
-pub struct Instruments {
-    pub stopwatch: Stopwatch,
-    pub tracer: Tracer,
-}
-
 /// The first sample and the trace go out at once; the rest stream behind them.
-pub fn measure(
-    call: &mut Call,
-    front_end: &FrontEnd,
-    instruments: &Instruments,
-    sampling: Sampling,
-    spans: Option<usize>,
-) -> Outcome<()> {
-    let (began, mut reported) = (Instant::now(), Instant::now());
+pub fn measure(call: &mut Call, sampling: Sampling, spans: Option<usize>) -> Outcome<()> {
+    let (front_end, stopwatch) = (&call.rig.front_end, &call.rig.instruments()?.stopwatch);
+    let (mut began, mut reported) = (Instant::now(), Instant::now());
     let mut batch = Samples::default();
     front_end.status("timing");
     for taken in 1.. {
-        front_end.watched(|| on_gpu_clock(call, &instruments.stopwatch, &mut batch))?;
-        front_end.watched(|| on_wall_clock(call, &instruments.stopwatch, &mut batch))?;
+        front_end.watched(|| on_gpu_clock(call, stopwatch, &mut batch))?;
+        front_end.watched(|| on_wall_clock(call, stopwatch, &mut batch))?;
         let done = sampling.is_done(taken, began.elapsed());
         if done || taken == 1 || reported.elapsed() >= REPORT_EVERY {
             front_end.report(Update::Samples(std::mem::take(&mut batch)));
             reported = Instant::now();
         }
         if let (1, Some(limit)) = (taken, spans) {
-            trace(call, front_end, instruments, limit.min(MOST_SPANS_SENT))?;
+            trace(call, limit.min(MOST_SPANS_SENT))?;
+            front_end.status("timing");
+            began = Instant::now();
         }
         if done {
             break;
@@ -54,7 +43,7 @@ pub fn measure(
     Ok(())
 }
 
-fn set_the_scene(call: &Call, stopwatch: &Stopwatch) -> Outcome<()> {
+fn set_the_scene(call: &mut Call, stopwatch: &Stopwatch) -> Outcome<()> {
     call.prepare()?;
     if call.job.params.cold_cache() { stopwatch.evict() } else { Ok(()) }
 }
@@ -73,25 +62,22 @@ fn on_gpu_clock(call: &mut Call, stopwatch: &Stopwatch, samples: &mut Samples) -
 /// A single result counts as ready once the CPU holds it, wherever it was finished.
 fn on_wall_clock(call: &mut Call, stopwatch: &Stopwatch, samples: &mut Samples) -> Outcome<()> {
     set_the_scene(call, stopwatch)?;
-    let (us, answer) = stopwatch.wall_time(|| {
-        call.issue()?;
-        if call.job.variant.workload == Workload::Reduce {
-            call.results()
-        } else {
-            call.wait().map(|()| Vec::new())
-        }
-    })?;
+    let (us, answer) = stopwatch.wall_time(|| call.issue().and_then(|()| call.result()))?;
     samples.wall_us.push(us);
     samples.answers.extend(answer.into_iter().map(f64::to_bits));
     Ok(())
 }
 
 /// A call of its own, behind the gate where there can be one, so that its gaps are the card's.
-fn trace(call: &mut Call, front_end: &FrontEnd, instruments: &Instruments, limit: usize) -> Outcome<()> {
-    call.set_trace(instruments.tracer.start()?)?;
+fn trace(call: &mut Call, limit: usize) -> Outcome<()> {
+    let (front_end, instruments) = (&call.rig.front_end, call.rig.instruments()?);
     let sample = if call.job.variant.recipe.has_host_step() { on_wall_clock } else { on_gpu_clock };
-    front_end.watched(|| sample(call, &instruments.stopwatch, &mut Samples::default()))?;
-    call.set_trace(UNTRACED)?;
+    // The first call of a copy also pays for loading it.
+    for _ in 0..2 {
+        call.logging(&call.job.traced_unit(), instruments.tracer.start()?, |call| {
+            front_end.watched(|| sample(call, &instruments.stopwatch, &mut Samples::default()))
+        })?;
+    }
     front_end.report(Update::Trace(Arc::new(instruments.tracer.collect(limit)?)));
     Ok(())
 }

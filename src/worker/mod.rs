@@ -4,11 +4,14 @@
 //! so after either the worker ends, and its supervisor starts another.
 
 mod call;
-mod checks;
 mod front_end;
+mod guarded;
 mod inputs;
+mod judging;
 mod measure;
+mod pilot;
 mod printf;
+mod rig;
 mod session;
 
 use std::path::PathBuf;
@@ -19,6 +22,7 @@ use anyhow::Result;
 
 use self::front_end::FrontEnd;
 use self::printf::Printf;
+use self::rig::Rig;
 use self::session::Session;
 use crate::gpu::card::Card;
 use crate::lesson::files::harness;
@@ -81,7 +85,7 @@ fn open(
             }
         });
     }
-    let session = Session::open(&card, builder.clone(), front_end.clone(), printf).map_err(|failure| {
+    let rig = Rig::open(&card, builder.clone(), front_end.clone()).map_err(|failure| {
         let (name, advice) =
             (&card.device.name, "See who is using it with `nvidia-smi`, or choose another with --device");
         Cause::NoGpu.because(format!("{name} cannot be used: {failure}. {advice}."))
@@ -91,5 +95,5 @@ fn open(
         false => builder.compiler().map(CompilerFacts::from),
     };
     front_end.send(&Event::Ready(Machine { device: card.device, compiler, kit: builder.has_kit() }));
-    Ok(session)
+    Ok(Session::new(rig, printf))
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::thread;
 
+use cuda_lessons::launch::device::Device;
+use cuda_lessons::launch::plan::{KernelFacts, Plan};
 use cuda_lessons::store::edits::Edits;
 use cuda_lessons::store::progress::{Progress, ProgressFile};
 use cuda_lessons::store::{Home, write_atomically};
@@ -70,8 +72,10 @@ fn an_untouched_copy_is_no_edit_after_an_upgrade() {
 #[test]
 fn an_edit_that_changes_the_signature_is_not_launched() {
     let sandbox = Sandbox::new("sums");
-    sandbox.copy_in(&format!("{FIXTURES}/home"), "home", &|text| text.replace("size_t n,", "int n,"));
-    sandbox.run(&format!("{TWO_RUNS} --edited")).expect(2, &["per_block.cu:4: `n` must have type `size_t`"]);
+    sandbox.copy_in(&format!("{FIXTURES}/home"), "home", &|text| text.replace("size_t n,", "float n,"));
+    sandbox
+        .run(&format!("{TWO_RUNS} --edited"))
+        .expect(2, &["per_block.cu:4: `n` must have an integer type"]);
 }
 
 #[test]
@@ -165,4 +169,29 @@ fn a_full_disk_still_runs_and_keeps_no_half_written_file() {
     Finished::of(sandbox.program("sh").args(["-c", &script, BINARY]).spawn().unwrap())
         .expect(0, &["✓ valid"]);
     assert!(cached(&sandbox).iter().all(|path| path.file_name().unwrap().to_string_lossy().starts_with('.')));
+}
+
+#[test]
+fn reports_say_that_a_kernel_was_edited() {
+    let sandbox = Sandbox::new("sums");
+    sandbox.copy_in(&format!("{FIXTURES}/home"), "home", &|text| text);
+    let runs = sandbox.run(&format!("{TWO_RUNS} --edited --json")).json();
+    assert_eq!([&runs[0]["edited"], &runs[1]["edited"]], [false, true]);
+    let table = sandbox.run(&format!("{TWO_RUNS} --edited --csv --set data=ones")).stdout;
+    let endings = ["edited,expected,got", "false,1000,1000", "true,1000,1000"];
+    assert!(table.lines().zip(endings).all(|(row, ending)| row.ends_with(ending)), "{table}");
+}
+
+#[test]
+fn an_edit_gets_the_knobs_that_it_asks_for() {
+    let course = cuda_lessons::lesson::Course::load(None).unwrap();
+    let lesson = course.lesson("work-stealing").unwrap();
+    let entry = lesson.entry("whole-rows").unwrap();
+    let edit = lesson
+        .edited(entry, &entry.source.main.text.replace("unsigned rows,", "unsigned rows, unsigned piece,"))
+        .unwrap();
+    let job = lesson.edited_job(&edit, &"whole-rows".parse().unwrap());
+    let device = Device { sms: 132, threads_per_sm: 2048, ..Device::default() };
+    let facts = KernelFacts { blocks_per_sm: 1, ..KernelFacts::default() };
+    assert_eq!(Plan::new(&job, &device, &[facts]).unwrap().values["piece"], 8192);
 }

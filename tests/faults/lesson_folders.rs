@@ -79,8 +79,22 @@ fn mistakes_give_file_and_line() {
         ("\"2^10\"", "\"-1\"", "lesson.toml:14", "negative"),
         ("somme_é.cu", "absent.cu", "lesson.toml:7", "absent.cu"),
         ("atomics/per-warp", "atomics/none", "lesson.toml:16", "per-warp"),
-        ("T* out)", "T* result)", "somme_é.cu:4", "passed by name"),
-        ("size_t n, T*", "int n, T*", "somme_é.cu:4", "size_t"),
+        ("T* out)", "T* out, float scale)", "somme_é.cu:4", "nothing to pass for `float scale`"),
+        ("size_t n, T*", "double n, T*", "somme_é.cu:4", "an integer type"),
+        ("clear = [\"out\"]", "clear = [\"in\"]", "lesson.toml:7", "would wipe the input `in`"),
+        ("clear = [\"out\"]", "clear = [\"bins\"]", "lesson.toml:7", "which workload `reduce` lacks"),
+        (
+            "clear =",
+            "recipe = \"launch-per-round\"\nclear =",
+            "lesson.toml:7",
+            "does not suit workload `reduce`",
+        ),
+        ("clear =", "recipe = \"cpu-finish\"\nclear =", "lesson.toml:7", "takes `partials`"),
+        ("clear =", "recipe = [\"graph\", \"alternating\"]\nclear =", "lesson.toml:7", "do not mix"),
+        ("thread-per-item", "thread-per-row", "lesson.toml:12", "unknown grid"),
+        ("thread-per-item", "n / rows", "lesson.toml:7", "`rows`"),
+        ("block_reduce(", "block_reduse(", "lesson.toml:7", "somme_é.cu(6): error"),
+        ("focus = \"sum\"", "host = \"graph\"", "steps.md:1", "clear, grid, launch, library"),
         ("own.cuh", "lost.cuh", "somme_é.cu:2", "lost.cuh"),
         ("threads=64", "threads=65", "steps.md:4", "multiple of 32"),
         ("focus = \"sum\"", "focus = \"sun\"", "steps.md:1", "// [sun]"),
@@ -138,4 +152,25 @@ fn control_characters_in_lessons_and_compiler_messages_stay_text() {
 
     let broken = mistaken("T of_block", "nonsense /* \x1b[2J */ of_block");
     broken.run("run fixture --variant own --lessons 'mes leçons'").expect(2, &["somme_é.cu(6)", "nonsense"]);
+}
+
+#[test]
+fn declared_workloads_compile_and_name_their_mistakes() {
+    let with = |right: &str, wrong: &str| {
+        let sandbox = Sandbox::new("absent");
+        sandbox.copy_in("docs/example-workload", "mes leçons", &|text| text.replacen(right, wrong, 1));
+        sandbox.run(LINT)
+    };
+    with("", "").expect(0, &["2 variants compiled"]);
+    for (right, wrong, hint) in [
+        ("role = \"output\"", "role = \"scratch\"", "whose role is `output`"),
+        ("length = \"n\"", "length = \"m\"", "may use only `n`"),
+        ("length = \"n\"", "length = \"n^2\"", "`^` is not one of"),
+        ("type = \"int\"", "type = \"char\"", "`unsigned`"),
+        ("name = \"sums\"", "name = \"out\"", "is taken"),
+        ("reference = {", "referee = {", "needs `reference"),
+        ("size_t n, int* out) {\n  int sum", "size_t n) {\n  int sum", "does not take the output `out`"),
+    ] {
+        with(right, wrong).expect(2, &["lesson.toml:7:", hint]);
+    }
 }

@@ -3,6 +3,9 @@
 use std::fs;
 use std::io::{Cursor, Read, Write};
 
+use cuda_lessons::knob::Knob;
+use cuda_lessons::launch::grid::Grid;
+use cuda_lessons::launch::job::Job;
 use cuda_lessons::lesson::Course;
 use cuda_lessons::outcome::verdict::Verdict;
 use cuda_lessons::run::Run;
@@ -89,4 +92,60 @@ fn record_never_overwrites_a_file_of_another_kind() {
     sandbox.write("thesis.tex", "years of work");
     sandbox.run("record --all --out thesis.tex").expect(2, &["not a recording"]);
     assert_eq!(fs::read_to_string(sandbox.path("thesis.tex")).unwrap(), "years of work");
+}
+
+/// A lesson that takes the place of every built-in one, so that recording it is quick.
+fn with_small_course(driver: &str) -> Sandbox {
+    let sandbox = Sandbox::new(driver);
+    let names = Course::load(None).unwrap().lessons.into_iter().map(|lesson| lesson.name);
+    for (folder, name) in names.map(|name| ("small", name)).chain([("mine", "mine".into())]) {
+        let manifest = format!(
+            "format = 1\nname = '{name}'\ntitle = ''\nsummary = ''\nminutes = 1\n[[variant]]\nname = 'only'\nabout = ''\n\
+             file = 'atomics/per_block.cu'\nworkload = 'reduce'\nclear = ['out']\ndefaults = {{ n = 1000 }}\n\
+             launches = [{{ kernel = 'per_block', grid = 'thread-per-item' }}]\nflaw = 'race'"
+        );
+        for root in [folder, "mine"] {
+            sandbox.write(&format!("{root}/{name}/lesson.toml"), &manifest);
+            sandbox.write(
+                &format!("{root}/{name}/steps.md"),
+                "# A\n```toml\nrun = 'only'\nturn = 'n=2000'\n```\nB",
+            );
+        }
+    }
+    sandbox
+}
+
+#[test]
+fn record_adds_to_a_file_and_loses_none_of_it() {
+    let sandbox = with_small_course("sums");
+    sandbox.run("record --lessons mine").expect(0, &["0 kept"]);
+    sandbox.run("record --lessons small").expect(0, &["as it was"]);
+    sandbox.run("record --lessons small --all").expect(0, &["2 kept"]);
+    sandbox.run("check --lessons mine --recording recording.zip").expect(0, &["whole and fresh"]);
+
+    let before = fs::read(sandbox.path("recording.zip")).unwrap();
+    let sandbox = sandbox.with("STAND_IN_DRIVER", "sums cards=2");
+    sandbox.run("record --lessons small --device 1").expect(2, &["another card (Stand-in 0"]);
+    let sandbox = sandbox.with("STAND_IN_DRIVER", "sums free=1000");
+    sandbox.run("record --lessons small --all").expect(3, &["left out", "no memory left", "as it was"]);
+    assert_eq!(fs::read(sandbox.path("recording.zip")).unwrap(), before);
+}
+
+#[test]
+fn a_changed_grid_rule_or_input_makes_a_recording_stale() {
+    let job = Course::load(None).unwrap().lesson("atomics").unwrap().job(&"per-block".parse().unwrap());
+    let mut variant = (*job.variant).clone();
+    variant.launches[0].grid = Grid::Resident;
+    let regridded = Job { variant: variant.into(), ..job.clone() };
+    assert_ne!(regridded.code_hash(), job.code_hash());
+    // Neither the kernel nor the host code mentions the seed.
+    assert_ne!(job.with(Knob::Seed, 2).code_hash(), job.code_hash());
+}
+
+#[test]
+fn a_borrowed_variant_plays_its_lender_s_recording() {
+    let example = format!("{}/docs/example-lesson", env!("CARGO_MANIFEST_DIR"));
+    let replay = format!("run coalescing --variant side-by-side --recorded --json --lessons '{example}'");
+    let finished = Sandbox::new("absent").run(&replay);
+    assert_eq!(finished.expect(0, &[r#""variant":"side-by-side""#]).passes(), [true]);
 }

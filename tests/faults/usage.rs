@@ -15,6 +15,8 @@ fn bad_usage_exits_2_before_looking_for_a_gpu() {
         ("run atomics --set rows=3", "has no knob `rows`"),
         ("run atomics --set dtype=\x1b[2J", "i32, f32, f64"),
         ("run atomics --json --csv", "cannot be used with"),
+        ("sweep atomics --over n --values 128,256", "separate words, 128 256, or write 128256"),
+        ("run atomics --n 5 --set n=6", "both 5 and 6"),
         ("list --lessons nowhere", "nowhere"),
         ("run atomics --recording nothing.zip", "nothing.zip"),
     ] {
@@ -29,6 +31,7 @@ fn a_wrong_answer_exits_1_unless_the_lesson_expects_it() {
     sandbox
         .run("run atomics --variant plain-add --n 1000 --iterations 1")
         .expect(0, &["as the lesson expects"]);
+    sandbox.run("run atomics --variant exercise --n 1000 --iterations 1").expect(1, &["✗ wrong"]);
 }
 
 #[test]

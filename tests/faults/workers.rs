@@ -34,7 +34,7 @@ fn kernels_that_write_nothing_never_pass() {
     for lesson in Course::load(None).unwrap().lessons {
         // One variant for each way of judging and of launching.
         for entry in &lesson.entries {
-            let kind = (entry.variant.workload, entry.variant.recipe);
+            let kind = (entry.variant.workload.clone(), entry.variant.recipe.clone());
             if !tried.contains(&kind) {
                 tried.push(kind);
                 let knobs = small.iter().filter(|(knob, _)| entry.knobs.contains(knob));
@@ -182,5 +182,24 @@ fn a_worker_that_never_starts_ends_every_run() {
     for id in [1, 2] {
         let failure = worker.run(id, "per-block").failure.unwrap();
         assert!(failure.cause == Cause::NoGpu && failure.message.contains("no such luck"), "{failure}");
+    }
+}
+
+#[test]
+fn a_kernel_that_writes_its_input_fails_alone() {
+    only_the_first_is_lost(
+        &Sandbox::new("sums scribble=per_warp").run(&two_runs()),
+        "changed its input `in`",
+    );
+}
+
+#[test]
+fn an_integrated_gpu_claims_no_peak() {
+    for (driver, has_peak) in [("sums", true), ("sums integrated", false)] {
+        let run = &Sandbox::new(driver).run(&two_runs()).json()[0];
+        assert_eq!(
+            [&run["device"]["peak_gbps"], &run["peak_percent"]].map(|peak| peak.is_number()),
+            [has_peak; 2]
+        );
     }
 }

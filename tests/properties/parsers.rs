@@ -17,7 +17,7 @@ use strum::IntoEnumIterator;
 use crate::seeded;
 
 const NUMBER_LIKE: &str = "[0-9]{0,22}([-+.,_ ^eE]|<<|\\*\\*|é)?[0-9]{0,4}(k|M|Gi|auto|f32)?";
-const CODE: &str = "/*|*/|//|\n|\"|'|\\|#include|<|>|\"a\"|__global__|void|k|(|)|,|T*|in|;|é|\u{2028}|1.5f| ";
+const CODE: &str = "/*|*/|//|\n|\"|'|\\|#include|<|>|\"a\"|__global__|void|k|(|)|,|T*|in|;|{|}|[|=|template|namespace|#define|é|\u{2028}|1.5f| ";
 const MARKDOWN: &str =
     "# A\n|## After\n|\n|```toml\n|```\n|run = \"own\"\n|- |  - |**|`|{time}|{|}|é|<b>|---\n|word ";
 
@@ -29,8 +29,13 @@ fn soup(pieces: &'static str) -> impl Strategy<Value = String> {
 fn log() -> impl Strategy<Value = Vec<TraceEntry>> {
     let entry = (any::<[u32; 4]>(), 0..3u32, 0..200u32, 0..10u32);
     vec(
-        entry.prop_map(|([start, end, block, other], launch, sm, phase)| {
-            [start, end, launch, block, other, sm << 8 | phase]
+        entry.prop_map(|([start, end, block, other], launch, sm, phase)| TraceEntry {
+            start,
+            end,
+            launch,
+            block,
+            other,
+            sm_and_phase: sm << 8 | phase,
         }),
         0..40,
     )
@@ -81,7 +86,7 @@ proptest! {
     fn faults_in_a_kernel_file_name_it(text in soup(CODE)) {
         let source = Source::gather(File { name: "k.cu".into(), text }, &|_| Ok(String::new()));
         match source.and_then(|source| source.signature("k")) {
-            Ok(parameters) => prop_assert!(parameters.iter().all(|parameter| parameter.place.starts_with("k.cu:"))),
+            Ok(kernel) => prop_assert!(kernel.parameters.iter().all(|parameter| parameter.place.starts_with("k.cu:"))),
             Err(error) => prop_assert!(error.to_string().starts_with("k.cu:")),
         }
     }

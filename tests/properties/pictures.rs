@@ -1,7 +1,7 @@
 //! A folded timeline keeps the proportions of its trace.
 
 use cuda_lessons::lesson::Course;
-use cuda_lessons::outcome::trace::{Phase, Trace, TraceEntry};
+use cuda_lessons::outcome::trace::{Phase, Trace};
 use cuda_lessons::run::Run;
 use cuda_lessons::run::raster::{Ink, Raster};
 use cuda_lessons::runner::recordings::Recordings;
@@ -17,7 +17,7 @@ fn rounds(count: u32, [work, wait, gap]: [u32; 3], blocks: u32, used: u32, limit
         let lesson = &Course::load(None).unwrap().lessons[0];
         Run::starting(&lesson.job(lesson.running_steps().next().unwrap().1))
     });
-    let mut log: Vec<TraceEntry> = Vec::new();
+    let mut log: Vec<[u32; 6]> = Vec::new();
     for (round, block) in (0..count).flat_map(|round| (0..blocks * used).map(move |block| (round, block))) {
         let (start, sm) = (round * (work + wait + gap), block % used);
         log.push([start, start + work, round, block, u32::MAX, sm << 8 | Phase::Working as u32]);
@@ -30,7 +30,8 @@ fn rounds(count: u32, [work, wait, gap]: [u32; 3], blocks: u32, used: u32, limit
             sm << 8 | Phase::Waiting as u32,
         ]);
     }
-    let mut run = Run { trace: Some(Trace::from_log(&log, 0, limit).into()), ..BLANK.clone() };
+    let mut run =
+        Run { trace: Some(Trace::from_log(bytemuck::cast_slice(&log), 0, limit).into()), ..BLANK.clone() };
     run.device.sms = SMS;
     run
 }

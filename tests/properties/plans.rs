@@ -2,18 +2,18 @@
 
 use std::sync::LazyLock;
 
-use cuda_lessons::data::Dataset;
 use cuda_lessons::knob::Knob;
 use cuda_lessons::knob::params::Params;
-use cuda_lessons::launch::argument::Buffer;
 use cuda_lessons::launch::device::Device;
+use cuda_lessons::launch::grid::Grid;
 use cuda_lessons::launch::job::Job;
 use cuda_lessons::launch::plan::{self, KernelFacts, PENDING_LAUNCH_LIMIT, Plan};
-use cuda_lessons::launch::variant::{Grid, Recipe};
+use cuda_lessons::launch::recipe::Way;
 use cuda_lessons::lesson::Course;
 use cuda_lessons::lesson::step::Pick;
 use cuda_lessons::outcome::failure::Outcome;
 use cuda_lessons::outcome::trace::{MOST_SPANS, TraceEntry};
+use cuda_lessons::workload::rows;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -51,27 +51,26 @@ fn job(wanted: fn(&Job) -> bool) -> impl Strategy<Value = Job> {
                 (Knob::N, n) => (knob, n.saturating_sub(less)),
                 // More rows only make the test slow.
                 (Knob::Rows, rows) => (knob, rows.min(8192)),
+                // Some variants only add.
+                (Knob::Op, _) => (knob, 0),
                 turned => turned,
             });
         Job { params: params.collect(), ..job.clone() }
     })
 }
 
-fn offsets(job: &Job) -> Vec<u64> {
-    job.params.given(Knob::Threshold).map_or(Vec::new(), |_| Dataset::new(&job.params).offsets)
+fn plan(job: &Job, card: &Device) -> Outcome<Plan> {
+    plan::check_support(job, card)?;
+    let facts = job.variant.launches.iter().map(|launch| KernelFacts {
+        registers: 32,
+        static_shared: 0,
+        blocks_per_sm: (card.threads_per_sm / launch.block(&job.params).0).min(32),
+    });
+    Plan::new(job, card, &facts.collect::<Vec<_>>())
 }
 
-fn plan(job: &Job, card: &Device, offsets: &[u64]) -> Outcome<Plan> {
-    plan::check_support(job, card)?;
-    let facts = job.variant.launches.iter().map(|launch| {
-        let (threads, _) = plan::block_shape(launch, &job.params);
-        KernelFacts {
-            registers: 32,
-            static_shared: 0,
-            blocks_per_sm: (card.threads_per_sm / threads).min(32),
-        }
-    });
-    Plan::new(job, card, &facts.collect::<Vec<_>>(), offsets)
+fn input_bytes(plan: &Plan) -> Option<u64> {
+    plan.buffers().find(|(buffer, _)| buffer.name == "in").map(|(_, bytes)| bytes)
 }
 
 proptest! {
@@ -79,11 +78,10 @@ proptest! {
 
     #[test]
     fn defaults_fit_a_2_gb_card(card in card()) {
-        static OFFSETS: LazyLock<Vec<Vec<u64>>> = LazyLock::new(|| DEFAULT_JOBS.iter().map(offsets).collect());
-        for (job, offsets) in DEFAULT_JOBS.iter().zip(&*OFFSETS).filter(|(job, _)| job.variant.needs <= card.arch) {
-            let plan = plan(job, &card, offsets).unwrap();
+        for job in DEFAULT_JOBS.iter().filter(|job| job.variant.needs <= card.arch) {
+            let plan = plan(job, &card).unwrap();
             let instruments = card.eviction_bytes() + (MOST_SPANS * size_of::<TraceEntry>()) as u64;
-            let per_call = if job.variant.recipe == Recipe::Allocating { plan.buffers[&Buffer::In] } else { 0 };
+            let per_call = if job.variant.recipe.has(Way::Allocating) { input_bytes(&plan).unwrap() } else { 0 };
             prop_assert_eq!(plan.check_memory(FREE_ON_A_LAPTOP - instruments - per_call), Ok(()));
         }
     }
@@ -94,11 +92,11 @@ proptest! {
 
     #[test]
     fn a_grid_covers_its_items_or_is_refused(job in job(|_| true), card in card()) {
-        let plan = match plan(&job, &card, &offsets(&job)) {
+        let plan = match plan(&job, &card) {
             Ok(plan) => plan,
             Err(failure) => return { prop_assert!(failure.cause.is_skip()); Ok(()) },
         };
-        let items = plan::items(job.variant.workload, &job.params);
+        let items = job.variant.workload.items.at(&job.params).unwrap();
         for (launch, planned) in job.variant.launches.iter().zip(&plan.launches) {
             let (blocks, threads) = (u64::from(planned.blocks), u64::from(planned.threads));
             prop_assert!((1..1 << 31).contains(&blocks) && blocks % job.params.get(Knob::Cluster) == 0);
@@ -110,7 +108,7 @@ proptest! {
             };
             prop_assert!(covered >= items);
         }
-        if let Some(&bytes) = plan.buffers.get(&Buffer::In) {
+        if let Some(bytes) = input_bytes(&plan) {
             prop_assert_eq!(bytes, job.params.get(Knob::N) * job.params.dtype().bytes());
             prop_assert!(bytes == 0 || plan.check_memory(2 * bytes - 1).is_err());
         }
@@ -118,22 +116,22 @@ proptest! {
 
     /// The `extra` knob is there to overfill the card on purpose.
     #[test]
-    fn cooperative_grids_fit(job in job(|job| job.variant.recipe == Recipe::Cooperative), card in card()) {
-        let launch = &plan(&job.with(Knob::Extra, 0), &card, &[]).unwrap().launches[0];
+    fn cooperative_grids_fit(job in job(|job| job.variant.recipe.has(Way::Cooperative)), card in card()) {
+        let launch = &plan(&job.with(Knob::Extra, 0), &card).unwrap().launches[0];
         prop_assert!(u64::from(launch.blocks) <= launch.capacity(&card));
     }
 
     #[test]
-    fn no_setting_passes_the_pending_launch_limit(job in job(|job| job.variant.recipe == Recipe::DeviceLaunch), card in card()) {
-        let (offsets, threshold) = (offsets(&job), job.params.get(Knob::Threshold));
+    fn no_setting_passes_the_pending_launch_limit(job in job(|job| job.variant.recipe.has(Way::DeviceLaunch)), card in card()) {
+        let (offsets, threshold) = (rows::offsets(&job.params), job.params.given(Knob::Threshold).unwrap_or(u64::MAX));
         let long_rows = offsets.windows(2).filter(|row| row[1] - row[0] > threshold).count() as u64;
         let splits: u64 = (0..job.params.given(Knob::Depth).unwrap_or(0) as u32).map(|level| 16 * 4u64.pow(level)).sum();
-        prop_assert!(long_rows + splits <= PENDING_LAUNCH_LIMIT || plan(&job, &card, &offsets).is_err());
+        prop_assert!(long_rows + splits <= PENDING_LAUNCH_LIMIT || plan(&job, &card).is_err());
     }
 
     #[test]
     fn rows_hold_exactly_n_elements(job in job(|job| job.params.given(Knob::Rows).is_some())) {
-        let offsets = Dataset::new(&job.params).offsets;
+        let offsets = rows::offsets(&job.params);
         prop_assert!(offsets.is_sorted() && offsets.len() as u64 == job.params.get(Knob::Rows) + 1);
         prop_assert_eq!((offsets[0], offsets[offsets.len() - 1]), (0, job.params.get(Knob::N)));
     }

@@ -1,8 +1,9 @@
 //! Reductions done on the CPU with the mistakes that kernels make, judged as a kernel's would be.
 
-use cuda_lessons::data::{Dataset, Input};
+use cuda_lessons::data::dataset::{Dataset, Input};
 use cuda_lessons::knob::params::{Dtype, Op};
-use cuda_lessons::outcome::verdict::{Verdict, judge_reduction, with_failed_probe};
+use cuda_lessons::outcome::verdict::Verdict;
+use cuda_lessons::workload::reduce::{judge_reduction, with_failed_probe};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -13,7 +14,7 @@ fn right(op: Op, values: &[f32]) -> f32 {
 }
 
 fn judged(settings: &str, kernel: impl Fn(Op, &[f32]) -> f32) -> Verdict {
-    let dataset = Dataset::new(&settings.parse().unwrap());
+    let dataset = Dataset::array(&settings.parse().unwrap());
     let made = |input| {
         let (mut values, mut expected) = (vec![0f32; dataset.n as usize], dataset.nothing_yet::<f32>());
         dataset.generate(input, 0, &mut values);
@@ -38,7 +39,7 @@ fn judged(settings: &str, kernel: impl Fn(Op, &[f32]) -> f32) -> Verdict {
 }
 
 fn is_logic_fault(verdict: &Verdict) -> bool {
-    !verdict.passed && verdict.reason.starts_with("logic")
+    !verdict.passed && !verdict.drifted
 }
 
 fn settings(ops: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -70,13 +71,13 @@ proptest! {
 #[test]
 fn the_probe_sees_a_wrong_index_that_ones_hide() {
     let wrong_index = |_, values: &[f32]| (0..values.len()).map(|i| values[i / 2]).sum();
-    assert!(judged("n=1000 data=ones", wrong_index).reason.starts_with("logic: on a whole-number probe"));
+    assert!(judged("n=1000 data=ones", wrong_index).reason.starts_with("on a whole-number probe"));
 }
 
 #[test]
 fn the_probe_sees_a_lost_element_that_the_tolerance_hides() {
     let verdict = judged("n=2^19", |op, values| right(op, &values[1..]));
-    assert!(verdict.reason.starts_with("logic: on a whole-number probe"), "{verdict:?}");
+    assert!(verdict.reason.starts_with("on a whole-number probe"), "{verdict:?}");
 }
 
 #[test]
@@ -85,5 +86,5 @@ fn drift_is_called_rounding_and_not_logic() {
     let large = (1 << 23) as f32;
     let verdict =
         judged("n=1000 data=negative", |_, values| values.iter().fold(large, |total, x| total + x) - large);
-    assert!(!verdict.passed && verdict.reason.starts_with("rounding"), "{verdict:?}");
+    assert!(verdict.drifted && verdict.reason.starts_with("rounding"), "{verdict:?}");
 }

@@ -8,6 +8,8 @@
 //! | `full` | no memory even for a context |
 //! | `no-children` | refuses modules linked with the device runtime, as MPS does |
 //! | `sums` | the kernels in `SUMMING` give the right f32 sum |
+//! | `integrated` | shares its memory with the CPU |
+//! | `scribble=K` | with `sums`, kernel K also changes its input |
 //! | `fault=K`, `hang=K`, `flood=K` | kernel K faults, never ends, or floods `printf` |
 //!
 //! Each launch of a kernel that hangs adds the process id to the file `STAND_IN_HUNG`.
@@ -50,6 +52,16 @@ fn number(name: &str, usual: usize) -> usize {
         .unwrap_or(usual)
 }
 
+/// The symbol of a kernel that is not `extern "C"` holds its name's length and its name.
+fn is(symbol: &str, name: &str) -> bool {
+    symbol == name || symbol.starts_with(&format!("_Z{}{name}", name.len()))
+}
+
+fn suffers(symbol: &str, trouble: &str) -> bool {
+    let words = env::var("STAND_IN_DRIVER").unwrap_or_default();
+    words.split(' ').filter_map(|word| word.split_once('=')).any(|(word, name)| word == trouble && is(symbol, name))
+}
+
 fn visible_cards() -> Vec<usize> {
     let cards = number("cards", 1);
     match env::var("CUDA_VISIBLE_DEVICES") {
@@ -66,22 +78,31 @@ unsafe fn give<T>(out: *mut T, value: T) -> u32 {
 }
 
 unsafe fn launch(kernel: &str, arguments: *const *const usize) {
-    if has(&format!("fault={kernel}")) {
+    if suffers(kernel, "fault") {
         STICKY_ERROR.store(ILLEGAL_ADDRESS, SeqCst);
-    } else if has(&format!("hang={kernel}")) {
+    } else if suffers(kernel, "hang") {
         HUNG.store(true, SeqCst);
         if let Some(path) = env::var_os("STAND_IN_HUNG") {
             let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
             file.write_all(format!("{}\n", std::process::id()).as_bytes()).unwrap();
         }
-    } else if has("sums") && SUMMING.contains(&kernel) {
+    } else if kernel == "checksum" {
+        unsafe {
+            let [words, count, total] = [0, 1, 2].map(|index| **arguments.add(index));
+            let words = slice::from_raw_parts(words as *const u32, count).iter();
+            give(total as *mut u64, words.fold(0u64, |sum, &word| sum.wrapping_mul(31).wrapping_add(word.into())));
+        }
+    } else if has("sums") && SUMMING.iter().any(|name| is(kernel, name)) {
         unsafe {
             let [input, n, out] = [0, 1, 2].map(|index| **arguments.add(index));
             let sum: f64 = slice::from_raw_parts(input as *const f32, n).iter().map(|&x| f64::from(x)).sum();
             give(out as *mut f32, sum as f32);
+            if suffers(kernel, "scribble") {
+                *(input as *mut f32) += 1.0;
+            }
         }
     }
-    if has(&format!("flood={kernel}")) {
+    if suffers(kernel, "flood") {
         for _ in 0..50_000 {
             unsafe { puts(c"\x1b[2J{\"alive\": printed by a kernel".as_ptr()) };
         }
@@ -111,6 +132,7 @@ driver! {
     };
     cuDeviceGetAttribute(out: *mut u32, attribute: u32) => give(out, match attribute {
         16 => 8,         // SMs
+        18 => has("integrated").into(),
         36 => 1_000_000, // memory clock, kHz
         37 => 128,       // bus width
         38 => 1 << 20,   // L2

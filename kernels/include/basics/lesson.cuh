@@ -1,11 +1,12 @@
 // What every kernel starts from: the element type T and the operator.
-// The `dtype` and `op` knobs set ELEMENT and OP when compiling.
+// The `dtype` and `op` knobs set the macros when compiling.
 #pragma once
 #include "trace.cuh"
 
 #ifndef ELEMENT
 #define ELEMENT float
 #define OP SUM
+#define OP_SUM
 #endif
 
 using T = ELEMENT;
@@ -25,13 +26,25 @@ __device__ inline double plus(double a, double b) { return a + b; }
 
 // [identity]
 // The value that changes nothing: combine(x, identity()) == x.
+#ifdef OP_SUM
+__device__ inline T identity() { return 0; }
+#else
 __device__ inline T identity() {
-  return OP == SUM ? 0 : OP == MIN ? largest(T()) : smallest(T());
+  return OP == MIN ? largest(T()) : smallest(T());
 }
+#endif
 // [/identity]
 
 __device__ inline T combine(T a, T b) {
-  return OP == SUM ? plus(a, b) : OP == MIN ? min(a, b) : max(a, b);
+#ifndef OP_SUM
+  return OP == MIN ? min(a, b) : max(a, b);
+#else
+#ifdef ELEMENT_INT
+  return plus(a, b);
+#else
+  return a + b;
+#endif
+#endif
 }
 
 // There is no atomic minimum or maximum for floats. Their bits sort
@@ -58,14 +71,18 @@ __device__ inline void atomic_extreme(double* out, double x) {
 
 // *out = combine(*out, x), as one step that nothing can interrupt.
 __device__ inline void atomic_combine(T* out, T x) {
-  if (OP == SUM) atomicAdd(out, x);
-  else atomic_extreme(out, x);
+#ifdef OP_SUM
+  atomicAdd(out, x);
+#else
+  atomic_extreme(out, x);
+#endif
 }
 
-// This thread's number in the grid, and how many threads there are.
+// This thread's number in the grid.
 __device__ inline size_t grid_thread() {
   return size_t(blockIdx.x) * blockDim.x + threadIdx.x;
 }
+// How many threads the grid has.
 __device__ inline size_t grid_threads() {
   return size_t(gridDim.x) * blockDim.x;
 }

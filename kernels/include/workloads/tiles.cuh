@@ -2,6 +2,8 @@
 #pragma once
 #include "lesson.cuh"
 
+constexpr unsigned ADDEND = 12345;
+
 struct Tiles {
   const unsigned* steps; // what each tile costs
   unsigned* results;
@@ -17,7 +19,9 @@ __device__ inline unsigned churn(unsigned seed, unsigned steps) {
     unsigned x = seed + chain;
 #pragma unroll 16
     for (unsigned step = 0; step < steps; step++)
-      asm volatile("mad.lo.u32 %0, %0, %0, 12345;" : "+r"(x));
+      asm volatile("mad.lo.u32 %0, %0, %0, %1;"
+                   : "+r"(x)
+                   : "n"(ADDEND));
     if (chain == 0) first = x;
     // Never so in practice, but the compiler must now do every chain.
     if (x == seed && steps == ~0u) __trap();

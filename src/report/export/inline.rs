@@ -1,98 +1,138 @@
-//! A source as one text, with each quoted `#include` replaced by its file.
+//! A source as one text that holds only what its kernels need.
 
 use anyhow::{Result, ensure};
 
+use crate::code::items::{self, Kind};
+use crate::code::lexer::replace_words;
 use crate::code::source::{File, Source, marker};
+use crate::launch::job::Unit;
 
 const LARGEST: usize = 16_000_000;
+/// Macros that only the compiler's options define, so that each `#ifdef` of them can be settled.
+const OURS: [&str; 4] = ["ELEMENT", "ELEMENT_INT", "OP_SUM", "TRACED"];
 
-pub fn flatten(source: &Source) -> Result<String> {
-    let mut flat = Flat { source, text: String::new(), open: Vec::new(), settled: Vec::new(), depth: 0 };
-    flat.add(&source.main)?;
-    Ok(flat.text.trim().to_string() + "\n")
+/// With each quoted `#include` replaced by its file, and the unit's macros put in.
+pub fn flatten(unit: &Unit) -> Result<String> {
+    let mut flat = Flat {
+        source: &unit.source,
+        options: unit.options(),
+        text: String::new(),
+        open: Vec::new(),
+        settled: Vec::new(),
+        branches: Vec::new(),
+    };
+    flat.add(&unit.source.main)?;
+    let value = |word: &str| {
+        flat.options.iter().find_map(|option| option.strip_prefix(&format!("-D{word}="))).map(String::from)
+    };
+    Ok(replace_words(&flat.text, value))
 }
 
 struct Flat<'a> {
     source: &'a Source,
+    options: Vec<String>,
     text: String,
     /// The files being added now, outermost first.
     open: Vec<&'a str>,
     /// `#pragma once` files that the compiler is sure to have seen.
     settled: Vec<&'a str>,
-    /// How many `#if`s are open.
-    depth: usize,
+    /// For each open `#if`, whether its present branch is taken, if we can tell.
+    branches: Vec<Option<bool>>,
 }
 
-/// What follows the `#` of a preprocessor line.
-fn directive(line: &str) -> &str {
-    line.trim().strip_prefix('#').map_or("", str::trim_start)
-}
-
-fn is_pragma_once(line: &str) -> bool {
-    directive(line).split_whitespace().take(2).eq(["pragma", "once"])
+/// The words of a preprocessor line.
+fn directive(line: &str) -> Vec<&str> {
+    line.trim().strip_prefix('#').unwrap_or_default().split_whitespace().collect()
 }
 
 impl<'a> Flat<'a> {
-    fn line(&mut self, line: &str) {
-        if !(line.is_empty() && self.text.ends_with("\n\n")) {
-            self.text.extend([line, "\n"]);
-        }
-    }
-
     fn add(&mut self, file: &'a File) -> Result<()> {
         let name = file.name.as_str();
         if self.open.contains(&name) || self.settled.contains(&name) {
             return Ok(());
         }
         ensure!(self.text.len() < LARGEST, "{name} is included too many times to export");
-        let once = file.text.lines().any(is_pragma_once);
+        let once = file.text.lines().any(|line| directive(line) == ["pragma", "once"]);
         // Only the compiler knows whether a copy inside an `#if` counts, so such copies get a guard.
         let number = self.source.files().take_while(|other| other.name != name).count();
-        let guard = format!("#ifndef INLINED_FILE_{number}\n#define INLINED_FILE_{number}");
-        let guarded = once && (self.depth > 0 || self.text.contains(&format!("{guard}\n")));
-        self.settled.extend((once && self.depth == 0).then_some(name));
+        let (guard, in_doubt) = (
+            format!("#ifndef INLINED_FILE_{number}\n#define INLINED_FILE_{number}\n"),
+            self.branches.contains(&None),
+        );
+        let guarded = once && (in_doubt || self.text.contains(&guard));
+        self.settled.extend((once && !in_doubt).then_some(name));
 
         self.open.push(name);
-        if guarded {
-            self.line(&guard);
-        }
+        self.text += if guarded { &guard } else { "" };
         self.add_lines(file)?;
-        if guarded {
-            self.line("#endif");
-        }
+        self.text += if guarded { "#endif\n" } else { "" };
         self.open.pop();
         Ok(())
     }
 
-    /// A file's opening comment is held back past its includes, to stay with the code that it is about.
+    /// A header's opening comment is left out, since most of what it describes may be.
     fn add_lines(&mut self, file: &'a File) -> Result<()> {
         let (includes, source) = (file.includes(), self.source);
         let opening = file.text.lines().take_while(|line| line.starts_with("//")).count();
-        let mut heading = Some(file.text.lines().take(opening).filter(|line| marker(line).is_none()));
         for (number, line) in (1..).zip(file.text.lines()).skip(opening) {
-            let included = includes.iter().find(|(at, _)| *at == number);
-            if let Some(header) = included.and_then(|(_, name)| source.files().find(|f| f.name == *name)) {
-                self.add(header)?;
-            } else if !is_pragma_once(line) && marker(line).is_none() {
-                let is_code = !line.is_empty() && !directive(line).starts_with("include");
-                if let Some(comment) = heading.take_if(|_| is_code) {
-                    self.line("");
-                    self.line(&format!("{:-<1$}", format!("// ---- {} ", file.name), super::COLUMNS));
-                    comment.for_each(|line| self.line(line));
-                    self.line("");
+            let is_taken = !self.branches.contains(&Some(false));
+            let is_ours = match directive(line)[..] {
+                [test @ ("ifdef" | "ifndef"), name, ..] if OURS.contains(&name) => {
+                    let is_defined = self
+                        .options
+                        .iter()
+                        .any(|option| option.split('=').next() == Some(&format!("-D{name}")));
+                    self.branches.push(Some(is_defined == (test == "ifdef")));
+                    true
                 }
-                self.depth += usize::from(directive(line).starts_with("if"));
-                self.depth = self.depth.saturating_sub(directive(line).starts_with("endif").into());
-                self.line(line);
+                ["if" | "ifdef" | "ifndef", ..] => {
+                    self.branches.push(None);
+                    false
+                }
+                ["else", ..] => {
+                    self.branches.last_mut().and_then(Option::as_mut).map(|taken| *taken ^= true).is_some()
+                }
+                ["endif", ..] => self.branches.pop().flatten().is_some(),
+                ["pragma", "once"] => true,
+                _ => marker(line).is_some(),
+            };
+            let included = includes.iter().find(|(at, _)| *at == number);
+            match included.and_then(|(_, name)| source.files().find(|other| other.name == *name)) {
+                _ if is_ours || !is_taken => {}
+                Some(header) => self.add(header)?,
+                None => self.text.extend([line, "\n"]),
             }
         }
         Ok(())
     }
 }
 
+/// The declarations that `roots` need, each with its comments.
+pub fn needed<'a>(text: &'a str, roots: impl IntoIterator<Item = &'a str>) -> String {
+    let (all, mut kept, mut done) = (items::items(text), String::new(), 0);
+    for (item, is_needed) in all.iter().zip(items::needed(&all, roots)) {
+        let end = item.range().end;
+        let rest = text[end..].lines().next().unwrap_or_default();
+        let end = if rest.trim().starts_with("//") && item.kind != Kind::Directive {
+            end + rest.len()
+        } else {
+            end
+        };
+        if is_needed {
+            kept += &text[done..end];
+        }
+        done = end;
+    }
+    while kept.contains("\n\n\n") {
+        kept = kept.replace("\n\n\n", "\n\n");
+    }
+    kept.trim().to_string() + "\n"
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lesson::files::harness;
 
     fn code(main: &str) -> String {
         let header = |name: &str| {
@@ -102,15 +142,13 @@ mod tests {
             })
         };
         let source = Source::gather(File { name: "k.cu".into(), text: main.into() }, &header).unwrap();
-        let flat = flatten(&source).unwrap();
-        let lines = flat.lines().filter(|line| !line.is_empty() && !line.starts_with("// ----"));
-        lines.collect::<Vec<_>>().join(" ")
+        flatten(&Unit { source: source.into(), ..harness() }).unwrap().trim().replace('\n', " ")
     }
 
     #[test]
     fn only_pragma_once_stops_a_second_copy() {
         let main = "// About.\n#include \"once\"\n#include \"x\"\n#include \"once\"\n#include \"x\"\nend";
-        assert_eq!(code(main), "int a; x++; x++; // About. end");
+        assert_eq!(code(main), "int a; x++; x++; end");
     }
 
     #[test]
@@ -118,5 +156,11 @@ mod tests {
         let copy = "#ifndef INLINED_FILE_1 #define INLINED_FILE_1 int a; #endif";
         let main = "#if 0\n#include \"once\"\n#endif\n#include \"once\"\n#include \"once\"";
         assert_eq!(code(main), format!("#if 0 {copy} #endif {copy}"));
+    }
+
+    #[test]
+    fn our_own_macros_are_settled() {
+        let main = "#ifdef OP_SUM\nELEMENT a;\n#if X\n#else\n#endif\n#else\n#if Y\nb\n#endif\n#endif";
+        assert_eq!(code(main), "float a; #if X #else #endif");
     }
 }

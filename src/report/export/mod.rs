@@ -1,28 +1,47 @@
-//! A job as one stand-alone `.cu` file.
+//! A job as one stand-alone `.cu` file: the kernel, the function that launches it, and a `main`.
 
-mod grids;
+mod example;
 mod inline;
-mod knobs;
-mod program;
+mod untrace;
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use crate::code::source::{File, Source};
-use crate::data::Dataset;
-use crate::knob::Knob;
-use crate::launch::device::Device;
-use crate::launch::job::{Job, Linking};
-use crate::launch::plan::{KernelFacts, Plan};
-use crate::launch::variant::Flaw;
-use crate::lesson::files::Folder;
+use crate::code::items;
+use crate::code::layout::COLUMNS;
+use crate::code::lexer::mentions;
+use crate::code::source::{File, Source, marker};
+use crate::launch::cpp::HostCode;
+use crate::launch::job::Job;
+use crate::launch::plan;
+use crate::launch::recipe::Linking;
+use crate::launch::variant::{Flaw, Variant};
 
-/// The width that the kernels keep to.
-const COLUMNS: usize = 72;
+/// Each is included only if the program uses one of the words beside it.
+const HEADERS: [(&str, &[&str]); 7] = [
+    ("algorithm", &["sort"]),
+    ("climits", &["INT_MAX", "INT_MIN"]),
+    ("cmath", &["INFINITY", "pow"]),
+    ("cstdio", &["printf"]),
+    ("random", &["mt19937_64"]),
+    ("utility", &["swap"]),
+    ("vector", &["vector"]),
+];
 
 pub fn file_name(job: &Job) -> String {
     format!("{}-{}.cu", job.lesson, job.variant.name)
+}
+
+/// The command that writes `file_name(job)`.
+pub fn command(job: &Job) -> String {
+    format!(
+        "cuda-lessons export {} --variant {}{}",
+        job.lesson,
+        job.variant.name,
+        if job.edited { " --edited" } else { "" }
+    )
 }
 
 /// The file, to be saved as `file_name(job)`.
@@ -32,20 +51,76 @@ pub fn export(job: &Job) -> Result<String> {
 
 /// The file, with an nvcc line that calls it by the last part of `path`.
 pub fn export_as(job: &Job, path: &Path) -> Result<String> {
-    refuse_what_no_card_runs(job)?;
-    let built_in = Folder::BuiltIn(Path::new(""));
-    let program = File { name: "the host program".into(), text: program::write(job)? };
-    let host = inline::flatten(&Source::gather(program, &|name| built_in.kernel(name))?)?;
-    Ok(format!(
-        "{header}\n#define ELEMENT {element}\n#define OP {op}\n\n{system}\n{kernels}\n{knobs}\n\
-         namespace host {{\n\n{host}\n}} // namespace host\n\nint main() {{ return host::run(); }}\n",
-        header = header(job, path.file_name().map_or(path, Path::new))?,
-        element = job.params.dtype().c_name(),
-        op = job.params.op(),
-        kernels = inline::flatten(&job.source)?,
-        system = inline::flatten(&built_in.source("host/system.cuh")?)?,
-        knobs = knobs::declare(job, &host),
-    ))
+    plan::check_setting(job)?;
+    let alone = standing_alone(job)?;
+    let host = HostCode::new(&alone, None)?;
+    let example = job.variant.workload.logic().example(&job.params, &|buffer| job.variant.takes(buffer));
+    let unmarked =
+        |text: &str| String::from_iter(text.split_inclusive('\n').filter(|line| marker(line).is_none()));
+
+    let (mut parts, mut reference_call) = (vec![unmarked(&host.text)], None);
+    if let Some(reference) = job.reference() {
+        let reference = standing_alone(&reference)?;
+        let host = HostCode::new(&reference, None)?;
+        let (includes, code): (Vec<_>, Vec<_>) =
+            reference.source.main.text.lines().partition(|line| line.starts_with("#include"));
+        let (includes, code, host_text) = (includes.join("\n"), code.join("\n"), unmarked(&host.text));
+        // In a namespace, where it cannot collide with the kernel that it checks.
+        let code = code.replace("extern \"C\" ", "");
+        parts.push(
+            format!("{includes}\nnamespace judge {{\n{}\n\n{host_text}}} // namespace judge\n", code.trim())
+                .trim_start()
+                .into(),
+        );
+        reference_call = Some(format!("judge::{}", host.call));
+    }
+    parts.push(example::write(&alone, &host, &example, reference_call.as_deref()));
+    let (kernels, rest) = (&alone.source.main.text, parts.join("\n"));
+
+    let declared = |text| items::items(text).iter().flat_map(|item| item.names()).collect::<Vec<_>>();
+    let theirs = declared(kernels);
+    if let Some(name) = [&parts[0], &parts[parts.len() - 1]]
+        .into_iter()
+        .flat_map(|part| declared(part))
+        .find(|name| theirs.contains(name))
+    {
+        bail!("the kernel's file defines `{name}`, which the exported host code needs for itself; rename it");
+    }
+    let standard = HEADERS
+        .into_iter()
+        .filter(|(_, words)| words.iter().any(|word| mentions(&rest, word)))
+        .map(|(header, _)| header);
+    let includes: String = standard
+        .chain(example.library.map(|(header, _)| header))
+        .map(|header| format!("#include <{header}>\n"))
+        .collect();
+    Ok(format!("{}{includes}\n{kernels}\n{rest}", header(job, path.file_name().map_or(path, Path::new))?))
+}
+
+/// The job with one file for its source, holding no tracing and nothing unused.
+fn standing_alone(job: &Job) -> Result<Job> {
+    let flat = inline::flatten(&job.unit())?;
+    let types = job
+        .variant
+        .arguments()
+        .into_iter()
+        .filter_map(|argument| argument.buffer().map(|buffer| buffer.element.to_string()));
+    let roots: Vec<String> = job
+        .variant
+        .launches
+        .iter()
+        .map(|launch| launch.kernel.clone())
+        .chain(types.filter(|name| name != "T"))
+        .collect();
+    let needed = |text: &str| inline::needed(text, roots.iter().map(String::as_str));
+    let untraced = needed(&untrace::untrace(&flat));
+    // An edit may use its trace in ways that cannot be taken out. It then gets one that logs nothing.
+    let is_clean = ["trace", "span", "Trace", "Span"].iter().all(|word| !mentions(&untraced, word));
+    let main =
+        File { name: job.source.main.name.clone(), text: if is_clean { untraced } else { needed(&flat) } };
+    let (source, mut variant) = (Source { main, headers: Vec::new() }, Variant::clone(&job.variant));
+    variant.bind(&source)?;
+    Ok(Job { source: Arc::new(source), variant: Arc::new(variant), ..job.clone() })
 }
 
 /// The shell command that builds the program beside its source, for the card at hand.
@@ -54,7 +129,7 @@ pub fn nvcc_line(job: &Job, source: &Path) -> Result<String> {
         Some(extension) if extension == "cu" => ("", source.with_extension("")),
         _ => (" -x cu", source.with_added_extension("out")),
     };
-    let linking = match job.unit().linking {
+    let linking = match job.variant.recipe.linking() {
         Linking::None => "",
         Linking::WithRuntime => " -rdc=true -lcudadevrt",
         Linking::WithoutRuntime => " -rdc=true --cudadevrt=none",
@@ -64,23 +139,14 @@ pub fn nvcc_line(job: &Job, source: &Path) -> Result<String> {
     Ok(format!("nvcc -std=c++17 -O2 -arch=native{linking}{language} {files}"))
 }
 
-/// A plan's refusals are about the knobs alone when the card is a stand-in that fits any block.
-fn refuse_what_no_card_runs(job: &Job) -> Result<()> {
-    let device = Device { sms: 1, threads_per_sm: 1024, ..Device::default() };
-    let facts = vec![KernelFacts { blocks_per_sm: 1, ..KernelFacts::default() }; job.variant.launches.len()];
-    let offsets = job.params.given(Knob::Threshold).map(|_| Dataset::new(&job.params).offsets);
-    Plan::new(job, &device, &facts, &offsets.unwrap_or_default())?;
-    Ok(())
-}
-
 fn header(job: &Job, name: &Path) -> Result<String> {
     let comment = |text: &str| {
         let options = textwrap::Options::new(COLUMNS).initial_indent("// ").subsequent_indent("// ");
-        textwrap::fill(text, options) + "\n//\n"
+        textwrap::fill(text, options) + "\n"
     };
     let about = if job.edited { "an edited copy" } else { &job.variant.about };
-    let caveat = match job.variant.flaw.filter(|_| !job.edited) {
-        _ if job.unit().linking == Linking::WithoutRuntime => {
+    let caveat = match job.flaw() {
+        _ if job.variant.recipe.linking() == Linking::WithoutRuntime => {
             "The link is meant to fail. Replace --cudadevrt=none with -lcudadevrt to mend it."
         }
         Some(Flaw::Race) => "This kernel has a race on purpose, so expect wrong answers.",
@@ -89,14 +155,10 @@ fn header(job: &Job, name: &Path) -> Result<String> {
         Some(Flaw::LongChain) => "This kernel adds in one long chain, so rounding may fail a float sum.",
         None => "",
     };
+    let title = format!("From cuda-lessons: {}, {} ({about}). {caveat}", job.lesson, job.variant.name);
     Ok(format!(
-        "{}{}//   {}\n//\n{}// The kernel comes first, then the knobs; host::run() is at the end.\n",
-        comment(&format!("From cuda-lessons: {}, {} ({about}).", job.lesson, job.variant.name)),
-        comment(&format!("Knobs: {}", job.params.describe())),
-        nvcc_line(job, name)?,
-        comment(
-            format!("Exits with 0 if the answer is right, 1 if it is wrong, 2 if CUDA fails. {caveat}")
-                .trim_end()
-        ),
+        "{}//   {}\n",
+        comment(&crate::text::printable(title.trim_end()).replace('\\', "/")),
+        nvcc_line(job, name)?
     ))
 }

@@ -40,6 +40,9 @@ impl Handout<'_> {
                 @if let Some(staging) = staging.as_ref().filter(|_| step.focus.is_some() || step.view == View::Code) {
                     (text::code(&staging.listing(), step.view == View::Code))
                 }
+                @if let Some(staging) = staging.as_ref().filter(|_| step.host.is_some() || step.view == View::Host) {
+                    (text::code(&staging.host_listing(), step.view == View::Host))
+                }
                 @if let Some(prediction) = &step.predict { (self.prediction(prediction, scene)) }
                 @if let Some(challenge) = &step.challenge { (goal(challenge)) }
                 div.outcome {
@@ -95,7 +98,7 @@ impl Handout<'_> {
             View::Tree => lanes.last().map(|lane| timeline::tree(lane.trace)),
             View::Picture => picture::mandelbrot(run),
             View::Build => Some(text::build_log(job, run)),
-            View::Code | View::Text => None,
+            View::Code | View::Host | View::Text => None,
         };
         html! {
             figure.evidence {

@@ -21,8 +21,8 @@ pub fn coloured(line: &[(Syntax, &str)]) -> Markup {
 }
 
 /// The lines in focus; with the rest of their file if that is the first, and the `whole` is wanted.
-pub fn code(Listing { files, focus, .. }: &Listing, whole: bool) -> Markup {
-    let file = files[focus.file];
+pub fn code(Listing { files, focus, is_numbered, .. }: &Listing, whole: bool) -> Markup {
+    let file = &files[focus.file];
     let lines = highlighted(&file.text);
     let shown = shown_lines(file).filter(|line| (whole && focus.file == 0) || focus.lines.contains(line));
     html! {
@@ -30,7 +30,7 @@ pub fn code(Listing { files, focus, .. }: &Listing, whole: bool) -> Markup {
             figcaption { (file.name) }
             pre { code {
                 @for line in shown {
-                    span.line.focus[focus.lines.contains(&line)] data-line=(line + 1) {
+                    span.line.focus[focus.lines.contains(&line)] data-line=[is_numbered.then_some(line + 1)] {
                         (coloured(lines.get(line).map_or(&[], Vec::as_slice)))
                     }
                 }

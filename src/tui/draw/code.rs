@@ -59,7 +59,7 @@ pub fn draw(listing: &Listing, scroll: i32, theme: &Theme, area: Rect, buffer: &
 
     let mut of_files = HashMap::new();
     let lines = rows.iter().enumerate().skip(top).take(height).map(|(index, row)| {
-        let file = listing.files[row.file];
+        let file = &listing.files[row.file];
         let Some(line) = row.line else {
             let is_title = rows.get(index + 1).is_some_and(|next| next.line.is_some());
             return Line::from_iter(is_title.then(|| span(format!("─── {} ───", file.name), theme.faint())));
@@ -75,7 +75,8 @@ pub fn draw(listing: &Listing, scroll: i32, theme: &Theme, area: Rect, buffer: &
         let spans = of_files.entry(row.file).or_insert_with(|| coloured(&file.text, theme)).get(line);
         let code = spans.into_iter().flatten().cloned();
         let code = code.map(|piece| if dimmed { piece.style(theme.faint()) } else { piece });
-        Line::from_iter([span(format!("{:>3}{mark}", line + 1), style)].into_iter().chain(code))
+        let number = if listing.is_numbered { format!("{:>3}", line + 1) } else { String::new() };
+        Line::from_iter([span(format!("{number}{mark}"), style)].into_iter().chain(code))
     });
     put(buffer, area, &lines.collect::<Vec<_>>());
     let shown = rows.get(top).map_or(0, |row| row.file);

@@ -53,6 +53,7 @@ pub fn view_scroll_range(app: &App) -> (i32, i32) {
     match app.visit.view {
         View::Tree => (0, staging.traced().last().map_or(0, |lane| lane.trace.grids.len() as i32 - 1)),
         View::Build => (0, staging.now.run.map_or(0, build::length)),
+        View::Host => code::scroll_range(&staging.host_listing()),
         _ => code::scroll_range(&staging.listing()),
     }
 }
@@ -184,8 +185,9 @@ impl Screen<'_> {
             }
             Some((_, WordsAt::Beside, area)) => {
                 let (view, rest) = (app.visit.view, below(area.bottom() + 1, area));
-                if rest.height >= 8 && rest.width >= 74 && !app.is_asking() && view != View::Code {
-                    self.panel(staging, View::Code, false, rest, buffer);
+                let code = staging.step.code_view().unwrap_or(View::Code);
+                if rest.height >= 8 && rest.width >= 74 && !app.is_asking() && view != code {
+                    self.panel(staging, code, false, rest, buffer);
                 }
                 let right =
                     below(area.y, Rect { x: area.right() + 2, width: body.width - area.width - 2, ..body });
@@ -197,7 +199,9 @@ impl Screen<'_> {
                 };
                 self.stage(staging, second, right, buffer);
             }
-            None if app.beat == Beat::Code => self.panel(staging, View::Code, false, body, buffer),
+            None if app.beat == Beat::Code => {
+                self.panel(staging, staging.step.code_view().unwrap_or(View::Code), false, body, buffer)
+            }
             None => {
                 let goal =
                     if app.presenting { self.narration().challenge_status(body.width) } else { Vec::new() };
@@ -215,7 +219,7 @@ impl Screen<'_> {
     fn stage(&self, staging: &Staging, second: Option<View>, area: Rect, buffer: &mut Buffer) {
         let (app, view) = (self.app, self.app.visit.view);
         if app.is_asking() {
-            return self.panel(staging, View::Code, false, area, buffer);
+            return self.panel(staging, staging.step.code_view().unwrap_or(View::Code), false, area, buffer);
         }
         let typed = if let Some(Overlay::Typing(input)) = &app.overlay { Some(input) } else { None };
         let (job, own, selected, theme) = (&staging.now.job, &staging.own, app.visit.selected, self.theme);
@@ -246,6 +250,7 @@ impl Screen<'_> {
         let caption = match view {
             View::Timeline | View::Text => Timeline { lanes, playhead, theme }.draw(area, buffer),
             View::Grid => grid::Grid { run, lanes, playhead, theme }.draw(area, buffer),
+            View::Host => code::draw(&staging.host_listing(), scroll, theme, area, buffer),
             View::Code => code::draw(&staging.listing(), scroll, theme, area, buffer),
             View::Compare => compare::draw(&staging.comparison(), theme, area, buffer),
             View::Sweep => staging.sweep().and_then(|sweep| sweep::draw(&sweep, theme, area, buffer)),
