@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cuda_lessons::launch::job::Linking;
+use cuda_lessons::launch::recipe::Linking;
 use cuda_lessons::lesson::step::Pick;
 use cuda_lessons::lesson::{Course, distinct_units, files};
 use cuda_lessons::outcome::failure::Cause;
