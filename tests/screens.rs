@@ -203,9 +203,9 @@ fn a_stale_recording_says_so() {
 fn saving_one_copy_leaves_other_kernels_on_their_originals() {
     let mut stage = Stage::at("atomics", 1);
     let save = |stage: &mut Stage, variant: &str| {
+        let mut edits = stage.app.edits.clone();
         let edit = COURSE.lesson("atomics").unwrap().entry("tuned").unwrap().clone();
-        let source = COURSE.lesson("atomics").unwrap().entry("tuned").unwrap().source.clone();
-        edits.insert(("atomics".into(), variant.into()), Ok(source));
+        edits.insert(("atomics".into(), variant.into()), Ok(edit));
         stage.app.update(Message::Edited(edits));
         stage.job().edited
     };

@@ -43,6 +43,8 @@ pub struct Variant {
     pub lender: Option<(String, String)>,
     /// It comes with the course, and `check` has held it to its verdict.
     pub built_in: bool,
+    /// A file of one's own may assume its block size, so it is judged only at that one.
+    pub is_own_file: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,6 +156,7 @@ impl Variant {
             reference: None,
             lender: None,
             built_in: false,
+            is_own_file: false,
         }
     }
 

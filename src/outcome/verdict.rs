@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::knob::params::Params;
 use crate::text::quantity::{commas, counted, exact};
 
 /// Every byte of an output before the kernel runs: NaN as a float.
@@ -31,6 +32,38 @@ pub struct Verdict {
     /// Only rounding went wrong: the logic is sound.
     #[serde(skip)]
     pub drifted: bool,
+    /// What the watched runs showed.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// The knobs to change to reach the smallest case that fails, if that is not the one on screen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<Params>,
+    /// The stage still to come. Until it has, a pass is not yet "valid".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pending: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    /// The file that the lines are of, counting from 1.
+    pub file: String,
+    pub lines: Vec<u32>,
+    pub message: String,
+}
+
+/// The more telling come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    OutOfBounds,
+    DivergentBarrier,
+    MissingFence,
+    Race,
+    UnsetShared,
+    AbsentLane,
+    /// The watcher could not follow the kernel, so nothing is known either way.
+    Unfollowed,
 }
 
 impl Verdict {
@@ -43,6 +76,11 @@ impl Verdict {
             reason,
             drifted: false,
         }
+    }
+
+    /// Nothing was seen to go wrong, but not everything could be seen.
+    pub fn is_unproven(&self) -> bool {
+        !self.passed && self.findings.first().is_some_and(|finding| finding.kind == FindingKind::Unfollowed)
     }
 
     pub fn as_expected(&self) -> bool {

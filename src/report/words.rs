@@ -6,7 +6,7 @@ use crate::launch::job::Job;
 use crate::launch::plan::PlannedLaunch;
 use crate::outcome::figure::Figure;
 use crate::outcome::stats::{Clock, Summary};
-use crate::outcome::verdict::Expect;
+use crate::outcome::verdict::{Expect, Verdict};
 use crate::run::{Origin, Run};
 use crate::text::quantity::{commas, counted, percent, rounded, time, times};
 
@@ -36,6 +36,12 @@ pub fn standing(run: &Run) -> Standing {
             (Tone::Neutral, format!("– {}", failure.cause.headline()), &*failure.message)
         }
         (Some(failure), _) => (Tone::Bad, format!("✗ {}", failure.cause.headline()), &*failure.message),
+        (None, Some(Verdict { passed: true, pending: Some(stage), .. })) => {
+            (Tone::Neutral, "… right so far".into(), &**stage)
+        }
+        (None, Some(verdict)) if verdict.is_unproven() => {
+            (Tone::Neutral, "– unproven".into(), &*verdict.reason)
+        }
         (None, Some(verdict)) if verdict.passed => (Tone::Good, "✓ valid".into(), &*verdict.reason),
         (None, Some(verdict)) if run.build.as_ref().is_some_and(|build| build.link_error.is_some()) => {
             (Tone::Bad, "✗ does not link".into(), &*verdict.reason)
