@@ -75,6 +75,9 @@ impl Verdict {
             got: Number(got),
             reason,
             drifted: false,
+            findings: Vec::new(),
+            case: None,
+            pending: None,
         }
     }
 
