@@ -92,8 +92,12 @@ impl<'a> Staging<'a> {
         let original = lesson.job(pick).at(&job.params);
         let baseline = coverage::baseline(lesson, step, pick);
         let pin = choices.pin.filter(|pin| pin.variant.workload == job.variant.workload).cloned();
-        let pinned =
-            pin.or(job.edited.then_some(original)).or(baseline.clone()).filter(|pinned| *pinned != job);
+        // An exercise with a speed to reach stays beside the run that sets it.
+        let has_rival = step.is_exercise && baseline.is_some();
+        let pinned = pin
+            .or((job.edited && !has_rival).then_some(original))
+            .or(baseline.clone())
+            .filter(|pinned| *pinned != job);
         let lane = |job: &Job, role, other: Option<&Job>| Lane {
             role: other.and(Some(role)),
             name: name_beside(job, other),

@@ -57,6 +57,8 @@ pub struct Visit {
     pub pinned: Option<Job>,
     pub answer: Option<usize>,
     pub hints: usize,
+    /// Moving on has paused once, to offer the lesson's exercises.
+    pub offered_exercises: bool,
     /// Of the view, from where it opens.
     pub scroll: i32,
     pub prose_scroll: usize,

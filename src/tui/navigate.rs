@@ -7,6 +7,7 @@ use super::message::Effect;
 use crate::lesson::step::View;
 use crate::protocol::Request;
 use crate::store::progress::Bookmark;
+use crate::text::quantity::counted;
 
 const SCROLL_LINES: usize = 3;
 
@@ -132,7 +133,23 @@ impl App {
         if self.step().challenge.is_none() {
             self.mark_done();
         }
-        self.next_step();
+        if !self.offer_exercises() {
+            self.next_step();
+        }
+    }
+
+    /// Once, on leaving the last taught step, if any are unsolved. Returns whether it did.
+    fn offer_exercises(&mut self) -> bool {
+        let lesson = self.lesson();
+        let closing = lesson.steps[lesson.taught()..].iter();
+        let unsolved = closing.filter(|step| !self.progress.is_done(&lesson.name, &step.title)).count();
+        if self.step_index + 1 != lesson.taught() || unsolved == 0 || self.visit.offered_exercises {
+            return false;
+        }
+        self.visit.offered_exercises = true;
+        let exercises = counted(unsolved as u64, "exercise");
+        self.tell(format!("This lesson has {exercises} to do. Press x to start, or space to go on."));
+        true
     }
 
     pub(super) fn previous_beat(&mut self) {
@@ -167,10 +184,11 @@ impl App {
         self.overlay.is_none()
     }
 
-    /// The next exercise in this lesson, or else its last.
+    /// The next unsolved exercise in this lesson, or else the next, or else its last.
     pub(super) fn nearest_exercise(&self) -> Option<usize> {
-        let steps = &self.lesson().steps;
-        let next = (self.step_index..steps.len()).find(|&index| steps[index].is_exercise);
+        let (name, steps) = (&self.lesson().name, &self.lesson().steps);
+        let ahead = (self.step_index..steps.len()).filter(|&index| steps[index].is_exercise);
+        let next = ahead.min_by_key(|&index| self.progress.is_done(name, &steps[index].title));
         next.or_else(|| steps.iter().rposition(|step| step.is_exercise))
     }
 
