@@ -153,7 +153,7 @@ pub fn load(folder: Folder, earlier: &[Lesson]) -> Result<Lesson> {
         });
         entries.push(checked.with_context(|| place(offset))?);
     }
-    point_to_other_operators(&mut entries);
+    point_to_other_operators(&mut entries, manifest.name.get_ref());
 
     let Manifest { name, title, summary, minutes, .. } = manifest;
     let mut lesson = Lesson {
@@ -229,8 +229,8 @@ fn reference(mut table: toml::Table, folder: &Folder) -> Result<Entry> {
     }
 }
 
-/// A variant that only adds names one that does the same job with any operator.
-fn point_to_other_operators(entries: &mut [Entry]) {
+/// A variant that only adds names one that does the same job with any operator, and its lesson for borrowers.
+fn point_to_other_operators(entries: &mut [Entry], lesson: &str) {
     let only_adds = |variant: &Variant| variant.fixed.iter().any(|fixed| fixed.knob == Knob::Op);
     let general: Vec<_> = entries
         .iter()
@@ -243,7 +243,9 @@ fn point_to_other_operators(entries: &mut [Entry]) {
         if let Some(other) = general.iter().find(|other| other.workload == entry.variant.workload) {
             let fixed =
                 Arc::make_mut(&mut entry.variant).fixed.iter_mut().filter(|fixed| fixed.knob == Knob::Op);
-            fixed.for_each(|fixed| fixed.why += &format!("; variant `{}` takes any operator", other.name));
+            fixed.for_each(|fixed| {
+                fixed.why += &format!("; variant `{}` of {lesson} takes any operator", other.name)
+            });
         }
     }
 }

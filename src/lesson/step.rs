@@ -20,6 +20,8 @@ use crate::run::facts::{self, Scene};
 use crate::text;
 
 const MOST_TURNS: usize = 200;
+/// Regions of headers that the plain rungs once included. A lesson that names one opens on the rung's own.
+const FORMER_REGIONS: [&str; 3] = ["identity", "warp-reduce", "checked"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumIter, EnumString, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -189,7 +191,7 @@ impl Step {
         if let Some(region) = &self.focus {
             let file = &entry.source.main.name;
             ensure!(
-                entry.source.region(region).is_some(),
+                entry.source.region(region).is_some() || FORMER_REGIONS.contains(&region.as_str()),
                 "{file} has no lines between `// [{region}]` and `// [/{region}]`"
             );
         }
