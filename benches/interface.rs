@@ -111,8 +111,8 @@ fn edits(home: &Path, lesson: &str) -> Vec<f64> {
     let mut pty = open(home, &format!("{lesson} --step 11"), (80, 24));
     let mut save = |count: u32| {
         quiet(pty.shows(&["✗"]));
-        let text =
-            original.replace("// [fix]", &format!("if (grid_thread() == 0) printf(\"save {count}\");"));
+        let text = original
+            .replace("// [fix]", &format!("if (blockIdx.x + threadIdx.x == 0) printf(\"save {count}\");"));
         write_atomically(&Edits::new(&Home::at(home)).path(lesson, "exercise"), text.as_bytes()).unwrap();
         milliseconds(|| _ = pty.shows(&[&format!("printf: save {count}"), "✗ WRONG"]))
     };

@@ -4,6 +4,8 @@ mod common;
 
 use common::stage::{COURSE, Stage, flowed};
 use cuda_lessons::code::source::marker;
+use cuda_lessons::knob::Knob;
+use cuda_lessons::lesson::coverage;
 use cuda_lessons::lesson::prose::{Block, UNMEASURED};
 use cuda_lessons::lesson::step::View;
 use cuda_lessons::report::staging::Staging;
@@ -128,7 +130,7 @@ fn main_lessons_have_the_promised_shape() {
     for lesson in COURSE.lessons.iter().filter(|lesson| lesson.entry("tuned").is_ok()) {
         let last = &lesson.steps[lesson.taught() - 1];
         assert!(
-            (6..=10).contains(&lesson.taught()) && lesson.steps.len() == lesson.taught() + 1,
+            (6..=10).contains(&lesson.taught()) && lesson.steps.len() == lesson.taught() + 2,
             "{}",
             lesson.name
         );
@@ -140,4 +142,70 @@ fn main_lessons_have_the_promised_shape() {
         );
     }
     assert!(cuda_lessons::lesson::files::embedded_recording().len() <= 8_000_000);
+}
+
+#[test]
+fn each_lesson_opens_in_plain_cuda() {
+    for lesson in COURSE.lessons.iter().filter(|lesson| lesson.name != "showdown") {
+        let source = lesson.job(lesson.steps[0].run.as_ref().unwrap()).source;
+        // The tiles are the job itself.
+        let is_plain = source.main.includes().iter().all(|(_, header)| *header == "tiles.cuh");
+        assert!(is_plain && !source.main.text.contains("Trace"), "{}", source.main.name);
+    }
+}
+
+#[test]
+fn no_step_asks_another_operator_of_a_kernel_that_only_adds() {
+    for lesson in &COURSE.lessons {
+        for (step, run) in lesson.running_steps() {
+            let solution = step.challenge.as_ref().map(|challenge| challenge.solution.over(run));
+            let picks = step.turned().into_iter().chain(solution);
+            for job in picks.flat_map(|pick| coverage::shown(lesson, step, &pick)) {
+                let only_adds = job.variant.fixed.iter().any(|fixed| fixed.knob == Knob::Op);
+                assert!(!only_adds || job.params.get(Knob::Op) == 0, "{}: {}", step.title, job.variant.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_model_solution_fits_its_exercise_and_compiles() {
+    let (exercises, compiler) = (common::exercises(), common::compiler(13));
+    assert_eq!(exercises.len(), 10);
+    for (lesson, number, solution) in exercises {
+        let pick = lesson.steps[number - 1].run.as_ref().unwrap();
+        let job = lesson.edited_job(&lesson.edited(lesson.entry_of(pick), &solution).unwrap(), pick);
+        assert_eq!(job.variant.bindings.as_ref().err(), None);
+        let build = compiler.build(&job.unit(), 90).unwrap().build;
+        assert_eq!((&*build.warnings, build.link_error), ("", None), "{} step {number}", lesson.name);
+    }
+}
+
+#[test]
+fn moving_on_from_a_recap_offers_the_exercises_once() {
+    let place = |stage: &Stage| (stage.app.lesson().name.clone(), stage.app.step_index + 1);
+    for presenting in [false, true] {
+        for (keys, lesson, step) in [(" ", "two-stage", 1), ("x", "atomics", 11), ("x ", "atomics", 12)] {
+            let mut stage = Stage::at("atomics", 10);
+            stage.app.presenting = presenting;
+            while stage.app.beat != Beat::Explain {
+                stage.keys(" ");
+            }
+            let offer = stage.keys(" ").screen();
+            assert!(offer.contains("2 exercises to do") && offer.contains("Recap"), "{offer}");
+            stage.app.presenting &= keys == " ";
+            assert_eq!(place(stage.keys(keys)), (lesson.into(), step));
+        }
+    }
+}
+
+#[test]
+fn solved_exercises_are_not_offered() {
+    let mut stage = Stage::at("atomics", 10);
+    let steps = &COURSE.lesson("atomics").unwrap().steps;
+    stage.app.progress.finish("atomics", &steps[10].title);
+    assert!(stage.keys("  ").screen().contains("1 exercise to do"));
+    assert_eq!(stage.keys("x").app.step_index, 11);
+    stage.app.progress.finish("atomics", &steps[11].title);
+    assert_eq!(stage.keys("x  ").app.lesson().name, "two-stage");
 }

@@ -40,8 +40,12 @@ impl Home {
     fn edit(&self, lesson: &str, variant: &str, from: &str, to: &str) {
         let original = &COURSE.lesson(lesson).unwrap().entry(variant).unwrap().source.main.text;
         assert!(original.contains(from), "{from}");
+        self.save(lesson, variant, &original.replace(from, to));
+    }
+
+    fn save(&self, lesson: &str, variant: &str, text: &str) {
         let path = self.0.path().join("kernels").join(lesson).join(format!("{variant}.cu"));
-        write_atomically(&path, original.replace(from, to).as_bytes()).unwrap();
+        write_atomically(&path, text.as_bytes()).unwrap();
     }
 
     fn runs(&self, arguments: &str) -> Vec<Value> {
@@ -75,7 +79,7 @@ fn every_variant_gives_its_expected_verdict() {
 #[ignore = "needs a GPU"]
 fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
     let home = Home::new();
-    let first = "if (grid_thread() == 0)";
+    let first = "if (blockIdx.x + threadIdx.x == 0)";
     for (line, phrase) in [
         (format!("{first} out[1ull << 36] = 0;"), "not its own"),
         (format!("{first} out[1] = 0;"), "past the end of `out`"),
@@ -88,7 +92,7 @@ fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
             "still running after 1 s",
         ),
     ] {
-        home.edit("atomics", "grid-stride", "T mine = identity();", &format!("T mine = identity(); {line}"));
+        home.edit("atomics", "grid-stride", "T sum = 0;", &format!("T sum = 0; {line}"));
         let mut command =
             home.command("run atomics --edited --variant grid-stride --variant tuned --n 100000 --json");
         let output = command.env("CUDA_LESSONS_DEADLINE", "1").output().unwrap();
@@ -96,12 +100,12 @@ fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
         assert!(!passed(&runs[0]) && runs[0].to_string().contains(phrase), "{line}: {}", runs[0]);
         assert!(passed(&runs[1]) && output.status.code() == Some(1), "{line}: {}", runs[1]);
     }
-    home.edit("atomics", "grid-stride", "size_t n", "int n");
+    home.edit("atomics", "grid-stride", "size_t n", "float n");
     assert!(
         home.runs("run atomics --edited --variant grid-stride")[0]["error"]
             .as_str()
             .unwrap()
-            .contains("must have type `size_t`")
+            .contains("must have an integer type")
     );
 }
 
@@ -109,12 +113,7 @@ fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
 #[ignore = "needs a GPU"]
 fn a_flood_of_printf_is_shown_and_cut() {
     let home = Home::new();
-    home.edit(
-        "atomics",
-        "grid-stride",
-        "T mine = identity();",
-        "T mine = identity(); printf(\"thread %u\\n\", threadIdx.x);",
-    );
+    home.edit("atomics", "grid-stride", "T sum = 0;", "T sum = 0; printf(\"thread %u\\n\", threadIdx.x);");
     let printed = home.runs("run atomics --edited --variant grid-stride --n 100000")[0]["printed"]
         .as_str()
         .unwrap()
@@ -126,21 +125,11 @@ fn a_flood_of_printf_is_shown_and_cut() {
 #[ignore = "needs a GPU"]
 fn each_exercise_fails_until_it_is_mended() {
     let home = Home::new();
-    for (lesson, from, to) in [
-        ("atomics", "if (i < n) mine", "for (; i < n; i += grid_threads()) mine"),
-        (
-            "two-stage",
-            "if (threadIdx.x < blocks) mine = partials[threadIdx.x];",
-            "mine = strided_reduce(partials, blocks, threadIdx.x, blockDim.x);",
-        ),
-        ("grid-sync", "__syncthreads();", "grid.sync();"),
-        ("dynamic-parallelism", "add_up<<<1, 256>>>", "add_up<<<1, 256, 0, cudaStreamTailLaunch>>>"),
-        ("work-stealing", "atomicAdd(ticket, 1)", "atomicAdd(ticket, CHUNK)"),
-    ] {
-        let mut pty = Pty::start(&home.command(&format!("{lesson} --step 11")), 80, 24);
+    for (lesson, number, solution) in common::exercises() {
+        let mut pty = Pty::start(&home.command(&format!("{} --step {number}", lesson.name)), 80, 24);
         pty.shows(&["LIVE", "✗ wrong"]);
-        home.edit(lesson, "exercise", from, to);
-        pty.shows(&["Solved", "your copy", "pinned original"]);
+        home.save(&lesson.name, &lesson.steps[number - 1].run.as_ref().unwrap().variant, &solution);
+        pty.shows(&["Solved", "your copy"]);
     }
 }
 

@@ -1,14 +1,24 @@
 // Exercise: right for small arrays, wrong for large ones.
-#include "reduce.cuh"
 
-extern "C" __global__ void fix_me(const T* in, size_t n, T* out,
-                                  Trace trace) {
-  Span span(trace);
+template <class T>
+__global__ void fix_me(const T* in, size_t n, T* out) {
   // [fix]
-  T mine = identity();
-  size_t i = grid_thread();
-  if (i < n) mine = combine(mine, in[i]);
-  T of_block = block_reduce(mine);
-  if (threadIdx.x == 0) atomic_combine(out, of_block);
+  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  T sum = 0;
+  if (i < n) sum += in[i];
   // [/fix]
+
+  // First each warp, then the block.
+  __shared__ T of_warp[32];
+  unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  for (int away = 16; away > 0; away /= 2)
+    sum += __shfl_down_sync(0xffffffff, sum, away);
+  if (lane == 0) of_warp[warp] = sum;
+  __syncthreads(); // every warp's sum is stored
+  if (warp > 0) return;
+  sum = lane < blockDim.x / 32 ? of_warp[lane] : 0;
+  for (int away = 16; away > 0; away /= 2)
+    sum += __shfl_down_sync(0xffffffff, sum, away);
+  // Atomic, because every other block updates the same total.
+  if (lane == 0) atomicAdd(out, sum);
 }

@@ -1,14 +1,21 @@
-// The warps of a block combine too: one atomic per block.
-#include "reduce.cuh"
+// The warps of a block add up too: one atomic per block.
 
-extern "C" __global__ void per_block(const T* in, size_t n, T* out,
-                                     Trace trace) {
-  Span span(trace);
-  size_t i = grid_thread();
+template <class T>
+__global__ void per_block(const T* in, size_t n, T* out) {
+  __shared__ T of_warp[32];
+  unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  T sum = i < n ? in[i] : 0;
+  for (int away = 16; away > 0; away /= 2)
+    sum += __shfl_down_sync(0xffffffff, sum, away);
   // [block]
-  T of_block = block_reduce(i < n ? in[i] : identity());
-  span.next(ATOMIC);
+  if (lane == 0) of_warp[warp] = sum;
+  __syncthreads(); // every warp's sum is stored
+  if (warp > 0) return;
+  sum = lane < blockDim.x / 32 ? of_warp[lane] : 0;
+  for (int away = 16; away > 0; away /= 2)
+    sum += __shfl_down_sync(0xffffffff, sum, away);
   // Atomic, because every other block updates the same total.
-  if (threadIdx.x == 0) atomic_combine(out, of_block);
+  if (lane == 0) atomicAdd(out, sum);
   // [/block]
 }

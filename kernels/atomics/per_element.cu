@@ -1,13 +1,10 @@
 // One atomic per element.
-#include "lesson.cuh"
 
-extern "C" __global__ void per_element(const T* in, size_t n, T* out,
-                                       Trace trace) {
-  Span span(trace, ATOMIC);
+template <class T>
+__global__ void per_element(const T* in, size_t n, T* out) {
   // [add]
-  size_t i = grid_thread();
-  // For a sum this is atomicAdd(out, in[i]): the read, the add and
-  // the write happen as one step, so no update is lost.
-  if (i < n) atomic_combine(out, in[i]);
+  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  // The read, the add and the write are one step: no update is lost.
+  if (i < n) atomicAdd(out, in[i]);
   // [/add]
 }

@@ -1,15 +1,14 @@
-// The 32 threads of a warp combine first: one atomic per warp.
-#include "reduce.cuh"
+// The 32 threads of a warp add up first: one atomic per warp.
 
-extern "C" __global__ void per_warp(const T* in, size_t n, T* out,
-                                    Trace trace) {
-  Span span(trace);
-  size_t i = grid_thread();
+template <class T>
+__global__ void per_warp(const T* in, size_t n, T* out) {
+  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
   // [warp]
-  // Threads past the end still take part, holding the identity.
-  T of_warp = warp_reduce(i < n ? in[i] : identity());
-  span.next(ATOMIC);
+  T sum = i < n ? in[i] : 0; // lanes past the end take part too
+  // Add the lane 16 along, then 8, 4, 2, 1. The mask names all 32.
+  for (int away = 16; away > 0; away /= 2)
+    sum += __shfl_down_sync(0xffffffff, sum, away);
   // Atomic, because every other warp updates the same total.
-  if (threadIdx.x % 32 == 0) atomic_combine(out, of_warp);
+  if (threadIdx.x % 32 == 0) atomicAdd(out, sum);
   // [/warp]
 }

@@ -2,8 +2,7 @@
 #include "stream.cuh"
 
 extern "C" __global__ void atomic_tuned(const T* in, size_t n, T* out,
-                                        T* next_out, Trace trace) {
-  Span span(trace);
+                                        T* next_out) {
   // [tuned]
   T of_block = block_stream(in, n);
   // Calls take turns with two totals. Clearing the next call's here

@@ -3,9 +3,7 @@
 
 extern "C" __global__ void block_per_row(const T* in,
                                          const size_t* offsets,
-                                         unsigned rows, T* out,
-                                         Trace trace) {
-  Span span(trace);
+                                         unsigned rows, T* out) {
   // [row]
   unsigned row = blockIdx.x;
   if (row >= rows) return;

@@ -15,13 +15,20 @@ extern "C" __global__ void row_parent(const T* in,
                                       T* out, Launches* launches,
                                       Trace trace) {
   Span span(trace);
-  // [launch]
   size_t row = grid_thread() / 32;
-  unsigned blocks =
-      row < rows ? short_row(in, offsets, row, threshold, out) : 0;
-  if (blocks > 0) // the data decides the size of the grid
-    CHECKED(launches,
-            row_child<<<blocks, 256, 0, cudaStreamFireAndForget>>>(
-                in, offsets, row, out, trace.child()));
+  if (row >= rows) return;
+  // [launch]
+  // The data decides the size of the grid: none for a short row.
+  unsigned blocks = short_row(in, offsets, row, threshold, out);
+  if (blocks == 0) return;
+  // [checked]
+  // Atomic, because every parent counts its launches in one place.
+  bool room = atomicAdd(&launches->asked, 1) < launches->limit;
+  if (room)
+    row_child<<<blocks, 256, 0, cudaStreamFireAndForget>>>(
+        in, offsets, row, out, trace.child());
   // [/launch]
+  if (!room || cudaGetLastError() != cudaSuccess)
+    atomicAdd(&launches->refused, 1); // for the host to read
+  // [/checked]
 }

@@ -1,15 +1,11 @@
 // Launches into a block's default stream run one after another.
-#include "children.cuh"
-#include "increment.cuh"
+#include "child_jobs.cuh" // slow_add_one and add_up
 
-extern "C" __global__ void in_order(int* values, int* total,
-                                    Launches* launches, Trace trace) {
-  Span span(trace);
+__global__ void in_order(int* values, int* total) {
   // [order]
-  for (unsigned first = 0; first < VALUES; first += 256)
-    CHECKED(launches,
-            slow_add_one<<<1, 256>>>(values + first, trace.child()));
+  for (int i = 0; i < 1024; i += 256)
+    slow_add_one<<<1, 256>>>(values + i);
   // The same stream, so this starts after the fourth has ended.
-  CHECKED(launches, add_up<<<1, 256>>>(values, total, trace.child()));
+  add_up<<<1, 256>>>(values, total);
   // [/order]
 }

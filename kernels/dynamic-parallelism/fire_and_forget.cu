@@ -1,18 +1,12 @@
-// The parent reads what its children write.
-#include "children.cuh"
-#include "increment.cuh"
+// Wrong on purpose: the parent reads what its children write.
+#include "child_jobs.cuh" // slow_add_one and add_up
 
-extern "C" __global__ void reading_parent(int* values, int* total,
-                                          Launches* launches,
-                                          Trace trace) {
-  Span span(trace);
+__global__ void reading_parent(int* values, int* total) {
   // [order]
-  for (unsigned first = 0; first < VALUES; first += 256)
-    CHECKED(launches,
-            slow_add_one<<<1, 256, 0, cudaStreamFireAndForget>>>(
-                values + first, trace.child()));
+  for (int i = 0; i < 1024; i += 256)
+    slow_add_one<<<1, 256, 0, cudaStreamFireAndForget>>>(values + i);
   int sum = 0; // the parent adds up the values itself
-  for (unsigned i = 0; i < VALUES; i++) sum += values[i];
+  for (int i = 0; i < 1024; i++) sum += values[i];
   *total = sum;
   // [/order]
 }

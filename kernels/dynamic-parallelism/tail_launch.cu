@@ -1,17 +1,11 @@
 // Children run side by side, and a tail launch reads their results.
-#include "children.cuh"
-#include "increment.cuh"
+#include "child_jobs.cuh" // slow_add_one and add_up
 
-extern "C" __global__ void with_tail(int* values, int* total,
-                                     Launches* launches, Trace trace) {
-  Span span(trace);
-  for (unsigned first = 0; first < VALUES; first += 256)
-    CHECKED(launches,
-            slow_add_one<<<1, 256, 0, cudaStreamFireAndForget>>>(
-                values + first, trace.child()));
+__global__ void with_tail(int* values, int* total) {
   // [order]
+  for (int i = 0; i < 1024; i += 256)
+    slow_add_one<<<1, 256, 0, cudaStreamFireAndForget>>>(values + i);
   // Starts once this grid and all its children have ended.
-  CHECKED(launches, add_up<<<1, 256, 0, cudaStreamTailLaunch>>>(
-                        values, total, trace.child()));
+  add_up<<<1, 256, 0, cudaStreamTailLaunch>>>(values, total);
   // [/order]
 }

@@ -1,10 +1,9 @@
 // One child for all the long rows, launched before the parent starts
 // on the short ones, so that the launch's delay is not idle time.
 #include "children.cuh"
-#include "rows.cuh"
+#include "row_list.cuh"
 
-// A warp per piece. Long row k is listed[k]; its first piece,
-// starts[k].
+// A warp for each piece of each listed row.
 extern "C" __global__ void
 all_long_rows(const T* in, const size_t* offsets,
               const unsigned* listed, const size_t* starts,
@@ -12,38 +11,12 @@ all_long_rows(const T* in, const size_t* offsets,
               Trace trace) {
   Span span(trace, CHILD);
   size_t mine = grid_thread() / 32;
-  if (mine < pieces) {
-    unsigned k = warp_search(starts, count, mine), row = listed[k];
-    size_t begin = offsets[row] + (mine - starts[k]) * piece;
-    warp_add_range(in, begin, min(begin + piece, offsets[row + 1]),
-                   &out[row]);
-  }
-}
-
-// Lists this thread's share of the rows that are longer than `cutoff`.
-__device__ void list_long_rows(const size_t* offsets, unsigned rows,
-                               size_t cutoff, unsigned piece,
-                               unsigned* listed, size_t* starts,
-                               unsigned long long* tally, T* out) {
-  for (size_t row = grid_thread(); row < rows; row += grid_threads()) {
-    size_t length = offsets[row + 1] - offsets[row];
-    if (length == 0 || length > cutoff) out[row] = identity();
-    if (length <= cutoff) continue;
-    // One atomic hands out a place in the list and a run of pieces.
-    size_t pieces = (length + piece - 1) / piece;
-    size_t before = atomicAdd(tally, (1ull << 32) + pieces);
-    listed[before >> 32] = row;
-    starts[before >> 32] = unsigned(before);
-  }
-}
-
-// True for the last of `count` blocks to call. The fences let that
-// block see all that the others wrote before their tickets.
-__device__ bool arrives_last(unsigned* ticket, unsigned count) {
-  __threadfence();
-  bool last = atomicInc(ticket, count - 1) == count - 1;
-  __threadfence();
-  return last;
+  if (mine >= pieces) return;
+  unsigned k = warp_search(starts, count, mine); // whose piece it is
+  unsigned row = listed[k];
+  size_t begin = offsets[row] + (mine - starts[k]) * piece;
+  size_t end = min(begin + piece, offsets[row + 1]);
+  warp_add_range(in, begin, end, &out[row]);
 }
 
 extern "C" __global__ void
@@ -61,10 +34,11 @@ list_and_launch(const T* in, size_t n, const size_t* offsets,
                    out);
     __syncthreads(); // this block's rows are listed
     if (threadIdx.x == 0 && arrives_last(ticket, listers)) {
+      // Reads the tally, and leaves 0 for the next call.
+      Tally all = atomicExch(tally, 0);
       // [launch]
-      size_t all = atomicExch(tally, 0); // zero again for the next call
-      unsigned count = all >> 32, pieces = all;
-      unsigned blocks = (pieces + 3) / 4;
+      unsigned count = rows_in(all), pieces = pieces_in(all);
+      unsigned blocks = (pieces + 3) / 4; // four warps to a block
       if (count > 0)
         CHECKED(
             launches,
@@ -73,17 +47,7 @@ list_and_launch(const T* in, size_t n, const size_t* offsets,
                 trace.child()));
       // [/launch]
     }
-    __syncwarp(); // the warp works as one again
+    __syncwarp(); // thread 0 rejoins its warp before the shuffles
   }
-  // Rows are dealt from the last warp back, to spare the listers.
-  unsigned batch = rows_per_piece(n, rows, piece / 4);
-  size_t warps = grid_threads() / 32,
-         warp = warps - 1 - grid_thread() / 32;
-  auto unless_long = [&](size_t begin, size_t end) {
-    return end - begin > cutoff ? begin : end;
-  };
-  auto store = [&](unsigned row, T result) { out[row] = result; };
-  for (size_t row = warp * batch; row < rows; row += warps * batch)
-    warp_rows(in, offsets, row, min(unsigned(row) + batch, rows),
-              unless_long, store);
+  combine_short_rows(in, n, offsets, rows, cutoff, piece, out);
 }

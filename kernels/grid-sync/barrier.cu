@@ -1,18 +1,31 @@
 // Both stages in one cooperative launch.
 #include <cooperative_groups.h>
 
-#include "reduce.cuh"
+#include "sums.cuh"
+#include "trace.cuh"
 
-extern "C" __global__ void
-grid_barrier(const T* in, size_t n, T* partials, T* out, Trace trace) {
+namespace cg = cooperative_groups;
+
+template <class T>
+__global__ void grid_barrier(const T* in, size_t n, T* partials, T* out,
+                             Trace trace) {
   Span span(trace);
+  cg::grid_group grid = cg::this_grid();
+  size_t first = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  size_t stride = size_t(gridDim.x) * blockDim.x;
+  T sum = 0;
+  for (size_t i = first; i < n; i += stride) sum += in[i];
+  sum = block_sum(sum);
   // [barrier]
-  T of_block = block_share(in, n);
-  if (threadIdx.x == 0) partials[blockIdx.x] = of_block;
+  if (threadIdx.x == 0) partials[blockIdx.x] = sum;
   span.next(WAITING);
-  cooperative_groups::this_grid().sync(); // every partial is stored
+  grid.sync(); // every partial is stored
   if (blockIdx.x != 0) return;
   span.next(FINISHING);
-  finish(partials, gridDim.x, out);
+  sum = 0;
+  for (size_t i = threadIdx.x; i < gridDim.x; i += blockDim.x)
+    sum += partials[i];
   // [/barrier]
+  sum = block_sum(sum);
+  if (threadIdx.x == 0) *out = sum;
 }

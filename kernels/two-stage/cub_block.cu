@@ -3,9 +3,8 @@
 
 #include "second_stage.cuh"
 
-extern "C" __global__ void cub_block(const T* in, size_t n, T* partials,
-                                     Trace trace) {
-  Span span(trace);
+extern "C" __global__ void cub_block(const T* in, size_t n,
+                                     T* partials) {
   T x = strided_reduce(in, n, grid_thread(), grid_threads());
   // [cub]
   using Reduce = cub::BlockReduce<T, 256>; // block size is fixed here

@@ -2,8 +2,7 @@
 #include "second_stage.cuh"
 
 extern "C" __global__ void zero_padding(const T* in, size_t n,
-                                        T* partials, Trace trace) {
-  Span span(trace);
+                                        T* partials) {
   // [padding]
   size_t i = grid_thread();
   T x = i < n ? in[i] : 0; // harmless in a sum

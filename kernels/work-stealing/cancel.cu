@@ -6,16 +6,14 @@ extern "C" __global__ void cancel(Tiles tiles, unsigned* claims,
                                   Trace trace) {
   Span span(trace, CANCELLED); // unless it gets as far as the prologue
   // [cancel]
-  steal::for_each_block(
-      claims, {},
-      [&] { // once per running block
-        span.become(WORKING);
-        prologue(tiles, span);
-      },
-      [&](unsigned tile) { // its own tile, then each one taken over
-        if (tile != blockIdx.x) span.next(STOLEN, tile);
-        if (tile < tiles.count) do_tile(tiles, tile);
-      },
-      [] {});
+  auto once = [&] { // in each block that really runs
+    span.become(WORKING);
+    prologue(tiles, span);
+  };
+  auto each = [&](unsigned tile) { // its own, then each one taken over
+    if (tile != blockIdx.x) span.next(STOLEN, tile);
+    if (tile < tiles.count) do_tile(tiles, tile);
+  };
+  steal::for_each_block(claims, {}, once, each, /* epilogue */ [] {});
   // [/cancel]
 }

@@ -1,9 +1,8 @@
 // Tiles are dealt round like cards, still before anything starts.
-#include "tiles.cuh"
+#include "tiles.cuh" // the job: Tiles, set_up and do_tile
 
-extern "C" __global__ void dealt_tiles(Tiles tiles, Trace trace) {
-  Span span(trace);
-  prologue(tiles, span);
+__global__ void dealt_tiles(Tiles tiles) {
+  set_up(tiles);
   // [deal]
   for (unsigned tile = blockIdx.x; tile < tiles.count;
        tile += gridDim.x)

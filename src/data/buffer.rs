@@ -59,7 +59,7 @@ pub enum CType {
     Launches,
 }
 
-/// `Launches` in `children.cuh`.
+/// `Launches` in `checked.cuh`.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Launches {

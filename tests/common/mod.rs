@@ -8,6 +8,7 @@ pub mod stage;
 
 use std::path::Path;
 
+use cuda_lessons::lesson::Lesson;
 use cuda_lessons::toolkit::compiler::Compiler;
 use cuda_lessons::toolkit::discover::Installation;
 use cuda_lessons::toolkit::install::install;
@@ -23,4 +24,17 @@ pub fn installation(major: u32) -> Installation {
 
 pub fn compiler(major: u32) -> Compiler {
     Compiler::load(installation(major)).unwrap()
+}
+
+/// Each exercise of the course: its lesson, its step counted from 1, and its model solution.
+pub fn exercises() -> Vec<(&'static Lesson, usize, String)> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/solutions");
+    let mut exercises = Vec::new();
+    for lesson in &stage::COURSE.lessons {
+        for (number, step) in (1..).zip(&lesson.steps).filter(|(_, step)| step.is_exercise) {
+            let file = format!("{}/{}.cu", lesson.name, step.run.as_ref().unwrap().variant);
+            exercises.push((lesson, number, std::fs::read_to_string(folder.join(file)).unwrap()));
+        }
+    }
+    exercises
 }

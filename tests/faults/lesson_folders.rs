@@ -174,3 +174,22 @@ fn declared_workloads_compile_and_name_their_mistakes() {
         with(right, wrong).expect(2, &["lesson.toml:7:", hint]);
     }
 }
+
+#[test]
+fn a_lesson_that_turns_op_on_a_borrowed_sum_opens_and_its_run_says_why_not() {
+    let sandbox = Sandbox::new("sums");
+    let borrow = |name: &str| format!("[[borrow]]\nname = '{name}'\nfrom = 'atomics/{name}'\n");
+    let head = "format = 1\nname = 'peaks'\ntitle = 'Peaks'\nsummary = 'Maxima.'\nminutes = 5\n";
+    sandbox.write(
+        "mes leçons/lesson.toml",
+        format!("{head}{}{}", borrow("per-warp"), borrow("tuned")).as_bytes(),
+    );
+    let steps = "# Largest\n\n```toml\nrun = 'per-warp op=max'\nfocus = 'warp-reduce'\nturn = 'op=min|sum'\n```\n\nIt is {got}.\n";
+    sandbox.write("mes leçons/steps.md", steps.as_bytes());
+    sandbox.run(LINT).expect(0, &["read without errors"]);
+    let run = "run peaks --lessons 'mes leçons' --variant per-warp --n 1000 --iterations 1";
+    sandbox.run(run).expect(0, &["✓ valid"]);
+    sandbox
+        .run(&format!("{run} --set op=max"))
+        .expect(3, &["only adds", "`tuned` of atomics takes any operator"]);
+}

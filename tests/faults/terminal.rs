@@ -112,7 +112,7 @@ fn without_a_terminal_it_says_what_to_run() {
         .run("run atomics --recorded --variant tuned --threads 96")
         .expect(3, &["the nearest has threads=64"]);
     sandbox.run("atomic").expect(2, &["unknown lesson", "atomics, two-stage"]);
-    sandbox.run("atomics --step 12").expect(2, &["steps 1 to 11"]);
+    sandbox.run("atomics --step 13").expect(2, &["steps 1 to 12"]);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn resizing_and_too_small() {
     let mut pty = open(&sandbox, "grid-sync --step 2 --view timeline");
     pty.shows(&["waiting"]).resize(30, 8);
     pty.shows(&["Too small: 30x8"]).resize(200, 50);
-    pty.shows(&["waiting", "this_grid().sync()"]);
+    pty.shows(&["waiting", "grid.sync(); //"]);
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn colours_follow_the_terminal() {
 fn a_live_run_follows_the_knobs_and_saves() {
     let sandbox = Sandbox::new("sums");
     let mut pty = open(&sandbox, LIVE_STEP);
-    pty.shows(&["LIVE", "✓ valid", "2 samples"]).press("↓↓1.5\r").shows(&["not a whole number"]);
+    pty.shows(&["LIVE", "✓ valid", "2 samples"]).press("↓1.5\r").shows(&["not a whole number"]);
     pty.press("\x7f\x7fe3\r").shows(&["‹1,000›"]).press("→→").shows(&["‹2,048›", "✓ valid", "2 samples"]);
     wait_until("the run is saved", || {
         pty.press("d").listen(std::time::Duration::from_millis(200));
@@ -219,14 +219,14 @@ fn a_missing_compiler_is_offered_and_recordings_play_meanwhile() {
 
 #[test]
 fn edits_compile_without_a_gpu_and_say_that_they_were_not_run() {
-    let sandbox = Sandbox::new("absent").with("EDITOR", "sed -i s/combine/combyne/");
+    let sandbox = Sandbox::new("absent").with("EDITOR", "sed -i s/atomicAdd/atomicAbb/");
     let mut pty = open(&sandbox, "atomics --step 11");
-    pty.shows(&["✗ wrong"]).press("e").shows(&["does not compile", "exercise.cu(10): error", "10✗"]);
+    pty.shows(&["✗ wrong"]).press("e").shows(&["does not compile", "exercise.cu(23): error", "23✗"]);
 
     // Saved from another window, as Windows would.
     let copy = sandbox.path("home/kernels/atomics/exercise.cu");
     let mended =
-        format!("\u{feff}// é\n{}", fs::read_to_string(&copy).unwrap().replace("combyne", "combine"))
+        format!("\u{feff}// é\n{}", fs::read_to_string(&copy).unwrap().replace("atomicAbb", "atomicAdd"))
             .replace('\n', "\r\n");
     fs::write(&copy, &mended).unwrap();
     pty.shows(&["compiles for sm_90, but it was not run"]).press("ro").shows(&["✗ wrong"]);

@@ -26,6 +26,7 @@ __device__ inline void warp_add_range(const T* in, size_t begin,
                                       size_t end, T* total) {
   T all = warp_reduce(
       stream_reduce<WARP_LOADS>(in, begin, end, threadIdx.x % 32, 32));
+  // Atomic, because other warps have other parts of the row.
   if (threadIdx.x % 32 == 0) atomic_combine(total, all);
 }
 
@@ -46,14 +47,17 @@ __device__ void warp_rows(const T* in, const size_t* offsets,
   for (; first < last; first += 8) {
     unsigned row = first + lane / 4;
     size_t begin = 0, end = 0;
-    if (row < last)
-      begin = offsets[row], end = cut(begin, offsets[row + 1]);
+    if (row < last) {
+      begin = offsets[row];
+      end = cut(begin, offsets[row + 1]);
+    }
     // Eight teams of four lanes take a row each, all at once, if that
     // needs no more trips to memory than taking the rows in turn.
     bool is_short = end - begin <= 16 * VEC * min(last - first, 8u);
     T mine = warp_reduce<4>(
         stream_reduce(in, begin, is_short ? end : begin, lane % 4, 4));
-    // The whole warp takes the longer ones in turn.
+    // The whole warp takes the longer ones in turn. Bit k of `longer`
+    // is set while lane k leads a team whose row is still to do.
     unsigned longer =
         __ballot_sync(ALL_LANES, !is_short && lane % 4 == 0);
     for (; longer; longer &= longer - 1) {

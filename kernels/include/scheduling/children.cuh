@@ -1,20 +1,4 @@
-// Launching from the device, within the pending-launch limit.
+// What a parent starts from, if it takes any operator or a Trace.
 #pragma once
+#include "checked.cuh"
 #include "lesson.cuh"
-
-// The host zeroes the counts before a call and reads them after it.
-struct Launches {
-  unsigned limit, asked, refused;
-};
-
-// [checked]
-// Past the limit a launch may fail or hang, and only the launching
-// thread is ever told. So count each one, and check each one.
-#define CHECKED(launches, ...)                                    \
-  do {                                                            \
-    bool room = atomicAdd(&launches->asked, 1) < launches->limit; \
-    if (room) __VA_ARGS__;                                        \
-    if (!room || cudaGetLastError() != cudaSuccess)               \
-      atomicAdd(&launches->refused, 1);                           \
-  } while (false)
-// [/checked]

@@ -150,8 +150,8 @@ __device__ bool for_each_block(State& state, unsigned* claims,
   bool leader = threadIdx.x == options.leader_thread &&
                 cluster_rank() == options.leader_block;
 #if __CUDA_ARCH__ >= 900
-  if (cluster_size() >
-      1) { // a block must have started to be written to
+  // A block must have started before it is written to.
+  if (cluster_size() > 1) {
     __cluster_barrier_arrive_relaxed();
     __cluster_barrier_wait();
   }
@@ -182,8 +182,8 @@ __device__ bool for_each_block(State& state, unsigned* claims,
     next = broadcast(&state.mailbox[turn % 2], next, leader,
                      options.order);
   }
-  __syncthreads(); // the epilogue sees this block's tiles, even if
-                   // relaxed
+  // The epilogue sees this block's tiles, even if relaxed.
+  __syncthreads();
   epilogue();
   return true;
 }

@@ -16,6 +16,7 @@ __device__ inline void count_tile(unsigned* mine, const unsigned* keys,
 #pragma unroll 8
   for (size_t i = begin + threadIdx.x; i < end; i += blockDim.x)
     atomicAdd(&mine[keys[i]], 1); // the block's threads share the bins
+  // Atomic, so that a tile counted by two blocks shows.
   if (threadIdx.x == 0 && begin < n) atomicAdd(&done[tile], 1);
 }
 

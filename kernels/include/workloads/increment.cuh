@@ -1,4 +1,4 @@
-// Small jobs for a parent to hand out. `values` holds 1,024 integers.
+// The jobs of child_jobs.cuh, for a parent that passes on a Trace.
 #pragma once
 #include "lesson.cuh"
 #include "spin.cuh"

@@ -29,11 +29,16 @@ __device__ inline unsigned churn(unsigned seed, unsigned steps) {
   return first;
 }
 
-// Set-up that a block pays once, like loading a table.
+// What a block pays once, like loading a table. Nothing by default.
+__device__ inline void set_up(const Tiles& tiles) {
+  if (tiles.prologue_steps > 0) churn(blockIdx.x, tiles.prologue_steps);
+}
+
+// The same, as a phase of its own on the timeline.
 __device__ inline void prologue(const Tiles& tiles, Span& span) {
   if (tiles.prologue_steps == 0) return;
   span.become(PROLOGUE);
-  churn(blockIdx.x, tiles.prologue_steps);
+  set_up(tiles);
   span.next(WORKING);
 }
 
