@@ -33,11 +33,11 @@ pub struct Cli {
 pub enum Command {
     /// List lessons, variants, knobs and steps
     List(list::Options),
-    /// Run, time and validate a lesson's variants
+    /// Run, time and validate a lesson's variants, or a .cu file of your own
     Run(run::Options),
     /// As run, across the values of one knob
     Sweep(run::SweepOptions),
-    /// Validate every variant at awkward sizes, untimed
+    /// Validate every variant at awkward sizes, untimed; or mark .cu files
     Check(check::Options),
     /// Say what can run here, and what to do about the rest
     Doctor,

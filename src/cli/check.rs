@@ -1,14 +1,17 @@
 //! `check`: every variant gives the verdict expected of it, or every recording is whole and fresh.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::args::Sources;
+use super::homework;
 use super::output::{ProgressLine, say};
 use crate::knob::Knob;
 use crate::knob::params::{Params, crossed};
 use crate::launch::job::{Job, Logging};
+use crate::lesson::own_file::is_file;
 use crate::lesson::{Course, Entry, Lesson, coverage, distinct_units};
 use crate::outcome::failure::Cause;
 use crate::protocol::Task;
@@ -22,8 +25,9 @@ const AGREEING_REPEATS: u32 = 1000;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Check only this lesson
-    lesson: Option<String>,
+    /// Check only this lesson, or give a verdict on each of these files
+    #[arg(value_name = "LESSON | FILE.cu")]
+    targets: Vec<PathBuf>,
     /// Add every type, operator and input, and 1,000 repeats of each scheduler
     #[arg(long)]
     thorough: bool,
@@ -33,12 +37,25 @@ pub struct Options {
     /// Only read the lesson files, and compile your own kernels if there is a compiler; needs no GPU
     #[arg(long)]
     lint: bool,
+    #[command(flatten)]
+    homework: homework::Options,
 }
 
 pub fn check(sources: &Sources, options: &Options) -> Result<u8> {
+    if options.targets.iter().any(|target| is_file(target)) {
+        ensure!(
+            !(options.thorough || options.small || options.lint),
+            "--thorough, --small and --lint are for lessons, not files"
+        );
+        return homework::mark(sources, &options.targets, &options.homework);
+    }
+    ensure!(
+        options.targets.len() < 2 && options.homework == Default::default(),
+        "name one lesson, or files such as `check *.cu --csv`; --as, --csv, --json and knobs are for files"
+    );
     let mut course = sources.course()?;
-    if let Some(name) = &options.lesson {
-        course.lessons = vec![course.lessons.swap_remove(course.position(name)?)];
+    if let Some(name) = options.targets.first() {
+        course.lessons = vec![course.lessons.swap_remove(course.position(&name.to_string_lossy())?)];
     }
     if options.lint {
         return super::lint::lint(sources, &course).map(|()| 0);

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::args::{Knobs, Sources};
 use super::output::{save, say, warn};
+use super::own_file::FileOptions;
 use crate::knob::Knob;
 use crate::lesson::{Entry, Lesson};
 use crate::report::export::{export_as, file_name, nvcc_line};
@@ -13,7 +14,8 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Options {
-    lesson: String,
+    #[arg(value_name = "LESSON | FILE.cu")]
+    target: PathBuf,
     /// The variant to write [default: tuned, or the only one]
     #[arg(long)]
     variant: Option<String>,
@@ -25,16 +27,18 @@ pub struct Options {
     edited: bool,
     #[command(flatten)]
     knobs: Knobs,
+    #[command(flatten)]
+    file: FileOptions,
 }
 
 pub fn export(sources: &Sources, options: &Options) -> Result<()> {
-    let (course, settings) = (sources.course()?, options.knobs.settings()?);
-    let lesson = course.lesson(&options.lesson)?;
+    let settings = options.knobs.settings()?;
+    let lesson = &options.file.lesson(&options.target, &settings, sources.course()?)?;
     lesson.check_knobs(&settings)?;
     let entry = options.variant.as_ref().map_or_else(|| usual_entry(lesson), |name| lesson.entry(name))?;
     let mut job = super::run::job(lesson, entry, &settings, options.edited)?;
     ensure!(
-        job.edited == options.edited,
+        job.edited || !options.edited,
         "you have no edited copy of {} {}; press e on it in the course",
         lesson.name,
         entry.variant.name

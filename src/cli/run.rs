@@ -1,9 +1,12 @@
 //! `run` and `sweep`.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 
 use super::args::{Knobs, Sources};
 use super::output::{ProgressLine, warn};
+use super::own_file::FileOptions;
 use crate::knob::Knob;
 use crate::knob::params::Params;
 use crate::launch::device::Device;
@@ -24,7 +27,8 @@ use crate::text::quantity;
 
 #[derive(clap::Args)]
 pub struct Options {
-    lesson: String,
+    #[arg(value_name = "LESSON | FILE.cu")]
+    target: PathBuf,
     /// Run only this variant; may be repeated [default: all but the exercise]
     #[arg(long)]
     variant: Vec<String>,
@@ -42,6 +46,8 @@ pub struct Options {
     edited: bool,
     #[command(flatten)]
     knobs: Knobs,
+    #[command(flatten)]
+    file: FileOptions,
 }
 
 #[derive(clap::Args)]
@@ -63,9 +69,18 @@ enum Runner {
 
 impl Runner {
     fn open(sources: &Sources, jobs: &[Job]) -> Result<Self> {
+        let own = jobs.iter().find(|job| job.variant.is_own_file);
+        ensure!(
+            own.is_none() || !sources.wants_recordings(),
+            "a file of your own needs a GPU, not a recording"
+        );
         Ok(match sources.wants_recordings() {
             true => Self::Recorded(sources.recordings()?),
-            false => Self::Live(sources.connect(distinct_units(jobs.iter().cloned()))?),
+            false => match (sources.connect(distinct_units(jobs.iter().cloned())), own.map(Job::bindings)) {
+                // A doubt about the file needs no GPU to be told.
+                (Err(_), Some(Err(doubt))) => return Err(doubt.into()),
+                (worker, _) => Self::Live(worker?),
+            },
         })
     }
 
@@ -107,14 +122,15 @@ pub fn job(lesson: &Lesson, entry: &Entry, settings: &Params, edited: bool) -> R
 }
 
 pub fn run(sources: &Sources, options: &Options) -> Result<u8> {
-    let course = sources.course()?;
-    let jobs = jobs(course.lesson(&options.lesson)?, options, &options.knobs.settings()?)?;
+    let settings = options.knobs.settings()?;
+    let jobs =
+        jobs(&options.file.lesson(&options.target, &settings, sources.course()?)?, options, &settings)?;
     perform(Runner::open(sources, &jobs)?, &jobs, options, None)
 }
 
 pub fn sweep(sources: &Sources, sweep: &SweepOptions) -> Result<u8> {
-    let (course, options, knob) = (sources.course()?, &sweep.run, Knob::named(&sweep.over)?);
-    let lesson = course.lesson(&options.lesson)?;
+    let (options, knob) = (&sweep.run, Knob::named(&sweep.over)?);
+    let lesson = &options.file.lesson(&options.target, &options.knobs.settings()?, sources.course()?)?;
     lesson.check_knobs(&Params::default().with(knob, knob.default_value()))?;
     let mut lines = jobs(lesson, options, &options.knobs.settings()?)?;
     lines.retain(|job| job.params.given(knob).is_some());
@@ -186,7 +202,7 @@ fn report(job: &Job, run: &Run, with_trace: bool) -> String {
     let lines = lines
         .iter()
         .map(|(label, text)| format!("\n  {label:<10} {}", text.replace('\n', "\n             ")));
-    let whose = if job.edited { "your edited copy" } else { &job.variant.about };
+    let whose = if job.is_copy() { "your edited copy" } else { &job.variant.about };
     format!("\n{}: {whose}{}", job.variant.name, lines.collect::<String>())
 }
 

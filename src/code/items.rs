@@ -23,6 +23,7 @@ pub enum Kind {
     Other,
 }
 
+#[derive(Clone)]
 pub struct Item<'a> {
     pub kind: Kind,
     pub words: Vec<Word<'a>>,
@@ -30,6 +31,19 @@ pub struct Item<'a> {
 
 pub fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+}
+
+/// The length of the lines that an `#if 0` just before them switches off.
+fn switched_off(text: &str) -> usize {
+    let mut depth = 0;
+    let is_off = |line: &&str| {
+        let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+        let ends = depth == 0 && ["el", "endif"].iter().any(|word| directive.starts_with(word));
+        depth += i32::from(directive.starts_with("if")) - i32::from(directive.starts_with("endif"));
+        !ends
+    };
+    let length: usize = text.split_inclusive('\n').take_while(is_off).map(str::len).sum();
+    text[..length].trim_end().len()
 }
 
 pub fn words(text: &str) -> Vec<Word<'_>> {
@@ -41,6 +55,9 @@ pub fn words(text: &str) -> Vec<Word<'_>> {
         if token == Token::Directive {
             let mut breaks = text[start..].match_indices('\n').map(|(at, _)| start + at);
             end = breaks.find(|&at| !text[..at].ends_with('\\')).unwrap_or(text.len());
+            if text[start..end].split_whitespace().take(2).eq(["#if", "0"]) {
+                end += switched_off(&text[end..]);
+            }
         }
         words.push((start, &text[start..end]));
         reached = end;
@@ -87,7 +104,10 @@ fn extent(words: &[Word]) -> (Kind, usize) {
             "(" if kind == Kind::Other && !assigns && at > 0 && !ATTRIBUTES.contains(&before) => {
                 kind = Kind::Function(at - 1)
             }
-            "{" if words[0].1 == "namespace" || before == "\"C\"" => return (Kind::Opening, at),
+            "{" if words[..at].iter().take(2).any(|word| word.1 == "namespace") => {
+                return (Kind::Opening, at);
+            }
+            "{" if before == "\"C\"" => return (Kind::Opening, at),
             "{" if kind != Kind::Other => return (kind, closing(words, at)),
             _ => {}
         }

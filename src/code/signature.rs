@@ -30,7 +30,15 @@ pub struct Parameter {
     pub is_pointer: bool,
     /// What it points to cannot be written.
     pub is_const: bool,
+    pub default: Option<String>,
     pub place: String,
+}
+
+impl Signature {
+    /// Of the function, or of its template.
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.parameters.iter().chain(&self.template).any(|parameter| parameter.name == name)
+    }
 }
 
 impl Parameter {
@@ -59,6 +67,10 @@ fn parameters(file: &File, words: &[Word], open: usize) -> Vec<Parameter> {
             c_type: plain.join(" "),
             is_pointer: words.iter().any(|word| word.1 == "*" || word.1 == "["),
             is_const: pointee.iter().any(|word| word.1 == "const"),
+            default: words
+                .split(|word| word.1 == "=")
+                .nth(1)
+                .map(|value| value.iter().map(|word| word.1).collect()),
             place: place(file, offset),
         })
     });

@@ -5,8 +5,8 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::lexer;
 use super::signature::{self, Signature};
+use super::{headers, lexer};
 use crate::text;
 
 const MOST_FILES: usize = 32;
@@ -39,21 +39,18 @@ impl File {
         unquoted.map(|pair| (pair[0].0, name(pair[1].0))).collect()
     }
 
-    /// The name in each `#include <name>`.
+    /// The name in each `#include` that the toolkit may have to supply.
     pub fn toolkit_includes(&self) -> Vec<&str> {
-        self.unquoted_includes().into_iter().filter_map(|(_, name)| name).collect()
+        let quoted = self.includes().into_iter().map(|(_, name)| name).filter(|name| is_installed(name));
+        let all = self.unquoted_includes().into_iter().filter_map(|(_, name)| name).chain(quoted);
+        all.filter(|name| !headers::is_for_the_host(name)).collect()
     }
 
     /// The compiler looks for any other `#include` itself, so it must be one of NVIDIA's, plainly named.
     fn check_toolkit_includes(&self) -> Result<()> {
         for (offset, header) in self.unquoted_includes() {
-            let inside = |name: &str| {
-                name.starts_with(|c: char| c.is_ascii_alphabetic())
-                    && !name.contains("..")
-                    && !name.contains([':', '\\'])
-            };
             ensure!(
-                header.is_some_and(inside),
+                header.is_some_and(is_plainly_named),
                 "{}:{}: include a \"file\" of the lesson's or a <header> of the toolkit's, and nothing outside them",
                 self.name,
                 text::line_at(&self.text, offset)
@@ -68,6 +65,16 @@ impl File {
         let (open, close) = (find(name)?, find(&format!("/{name}"))?);
         (open < close).then_some(open + 1..close)
     }
+}
+
+fn is_plainly_named(header: &str) -> bool {
+    header.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !header.contains("..")
+        && !header.contains([':', '\\'])
+}
+
+fn is_installed(header: &str) -> bool {
+    is_plainly_named(header) && headers::is_installed(header)
 }
 
 fn is_include(word: &str) -> bool {
@@ -88,7 +95,10 @@ impl Source {
             file.check_toolkit_includes()?;
             for (line, name) in file.includes() {
                 if files.iter().all(|known| known.name != name) {
-                    let text = read(name).with_context(|| format!("{}:{line}", file.name))?;
+                    let text = match read(name) {
+                        Err(_) if is_installed(name) => continue,
+                        text => text.with_context(|| format!("{}:{line}", file.name))?,
+                    };
                     files.push(File { name: name.into(), text });
                     ensure!(
                         files.len() <= MOST_FILES,

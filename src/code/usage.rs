@@ -29,8 +29,17 @@ pub fn of(pointer: &str, body: &[String]) -> Use {
         let is_indexed = end > at + 1;
         let is_first = if is_indexed { end == at + 4 && word(at + 2) == "0" } else { word(at + 1) != "+" };
         let is_element = is_indexed || word(at - 1) == "*";
-        let writes =
-            is_atomic(at - 1) || (word(at - 1) == "&" && is_atomic(at - 2)) || (is_element && assigns(end));
+        // As in `*(p + i) = x`.
+        let is_offset = word(at - 2) == "*" && word(at - 1) == "(" && word(at + 1) == "+";
+        let stores = match is_offset {
+            true => {
+                (at..body.len()).find(|&close| word(close) == ")").is_some_and(|close| assigns(close + 1))
+            }
+            false => is_element && assigns(end),
+        };
+        let is_wrapped = matches!(word(at - 1), "*" | "(" | "{")
+            && body[..at].iter().rev().take_while(|word| *word != ";").any(|word| word == "atomic_ref");
+        let writes = is_atomic(at - 1) || (word(at - 1) == "&" && is_atomic(at - 2)) || stores || is_wrapped;
         match (writes, is_first) {
             (true, true) => Use::WritesFirst,
             (true, false) => Use::WritesMany,
@@ -45,7 +54,29 @@ pub fn of(pointer: &str, body: &[String]) -> Use {
         .unwrap_or(Use::Unknown)
 }
 
-/// What a name stands for, through the file's `using`, `typedef`, `#define` and constants.
+/// Whether a kernel adds to what the pointer points at, which must then start from nothing.
+pub fn adds_to(pointer: &str, body: &[String]) -> bool {
+    body.split(|word| word == ";").any(|statement| {
+        let words: Vec<&str> = statement.iter().map(String::as_str).filter(|word| *word != "&").collect();
+        let is_atomic =
+            words.windows(3).any(|call| call[0].starts_with("atomic") && call[1..] == ["(", pointer]);
+        let target = words.windows(2).position(|pair| pair == ["+", "="]).map(|end| &words[..end]);
+        is_atomic || target.is_some_and(|target| target.contains(&pointer))
+    })
+}
+
+/// Whether this is what people call the number of threads in a block.
+pub fn names_block_size(name: &str) -> bool {
+    let name = name.to_lowercase().replace('_', "");
+    let is_of_warp = name.contains("warp");
+    !is_of_warp
+        && (["threads", "blocksize", "blockdim", "blockwidth", "threadperblock"]
+            .iter()
+            .any(|part| name.contains(part))
+            || ["block", "kblock", "tpb", "bs"].contains(&&*name))
+}
+
+/// What a name stands for, through the file's `using`, `typedef` and `#define`.
 pub fn behind_aliases(name: &str, text: &str) -> String {
     let (items, mut name) = (items::items(text), name.to_string());
     // A bound on the steps, since aliases may go round in a circle.
@@ -54,16 +85,14 @@ pub fn behind_aliases(name: &str, text: &str) -> String {
             let tokens: Vec<&str> =
                 item.tokens().filter(|token| !matches!(*token, "std" | ":" | "(" | ")")).collect();
             match &tokens[..] {
-                ["typedef", meaning @ .., own, ";"] | ["#define", own, meaning @ ..] if *own == name => {
+                ["typedef", meaning @ .., own, ";"]
+                | ["#define", own, meaning @ ..]
+                | ["using", own, "=", meaning @ .., ";"]
+                    if *own == name =>
+                {
                     Some(meaning.join(" "))
                 }
-                _ => {
-                    let at = tokens
-                        .windows(2)
-                        .position(|pair| pair == [&*name, "="])
-                        .filter(|_| item.kind == items::Kind::Other)?;
-                    Some(tokens[at + 2..tokens.len() - 1].join(" "))
-                }
+                _ => None,
             }
         });
         match meaning.filter(|meaning| !meaning.is_empty() && is_name(&name)) {
@@ -99,10 +128,10 @@ mod tests {
 
     #[test]
     fn aliases_are_followed() {
-        let text = "typedef unsigned long long u64;\nusing index = u64;\n#define REAL float\nconst int B = (512);\n#define A A";
+        let text = "typedef unsigned long long u64;\nusing index = u64;\n#define REAL float\nconst int B = 512;\n#define A A";
         assert_eq!(
             ["index", "REAL", "B", "A", "T"].map(|name| behind_aliases(name, text)),
-            ["unsigned long long", "float", "512", "A", "T"]
+            ["unsigned long long", "float", "B", "A", "T"]
         );
     }
 }

@@ -4,8 +4,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::variant::Launch;
+use crate::code::lexer::mentions;
 use crate::code::signature::{Parameter, Signature};
-use crate::code::source::Source;
+use crate::code::source::{File, Source};
 use crate::code::usage::{self, Use};
 use crate::data::argument::Argument;
 use crate::data::buffer::{Buffer, CType, Role};
@@ -18,11 +19,18 @@ pub struct Binding {
     /// With any namespaces.
     name: String,
     pub is_extern_c: bool,
-    /// For each template parameter, whether it is the element type. The others are the block size.
-    template: Vec<bool>,
+    /// By the name of each template parameter.
+    template: Vec<(String, TemplateArgument)>,
     pub parameters: Vec<Bound>,
     /// The element type, if the kernel takes only one.
     pub dtype: Option<Dtype>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum TemplateArgument {
+    Element,
+    Threads,
+    Given(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,9 +145,13 @@ impl Reading<'_> {
                 return Err(self.mistyped(parameter, offer));
             }
             let is_free = |offer: &&Argument| launch.bind.values().all(|name| *name != offer.name());
-            chosen.push(
-                told.or(named(&parameter.name).filter(is_free).filter(|offer| self.fits(parameter, offer))),
-            );
+            // An `out` with a place for each block is not the one total that goes by that name here.
+            let is_misnamed = |offer: &Argument| {
+                self.workload.single_result == Some(&offer.name())
+                    && usage::of(&parameter.name, &self.signature.body) == Use::WritesMany
+            };
+            let by_name = named(&parameter.name).filter(is_free);
+            chosen.push(told.or(by_name.filter(|offer| self.fits(parameter, offer) && !is_misnamed(offer))));
         }
         // Each choice that only one parameter is left with may leave another with one.
         loop {
@@ -159,7 +171,7 @@ impl Reading<'_> {
                     let parameter = &self.parameters[at];
                     return Err(match named(&parameter.name).filter(|offer| !self.fits(parameter, offer)) {
                         Some(offer) => self.mistyped(parameter, offer),
-                        None => self.unsettled(parameter, &offers),
+                        None => self.unsettled(parameter, &offers, &chosen),
                     });
                 }
             }
@@ -171,10 +183,16 @@ impl Reading<'_> {
         anyhow!("{place}: `{name}` must have {}, not `{}`", self.wanted_type(offer), parameter.written_type())
     }
 
-    fn unsettled(&self, parameter: &Parameter, offers: &[Argument]) -> anyhow::Error {
+    fn unsettled(
+        &self,
+        parameter: &Parameter,
+        offers: &[Argument],
+        taken: &[Option<&Argument>],
+    ) -> anyhow::Error {
         let (Parameter { place, name, .. }, c_type) = (parameter, parameter.written_type());
-        let fitting: Vec<_> =
-            offers.iter().filter(|offer| self.fits(parameter, offer)).map(Argument::name).collect();
+        let fitting =
+            offers.iter().filter(|offer| self.fits(parameter, offer) && !taken.contains(&Some(offer)));
+        let fitting: Vec<_> = fitting.map(Argument::name).collect();
         match fitting.first() {
             Some(first) => anyhow!(
                 "{place}: its type and use do not settle what `{c_type} {name}` is. Give it one of these names: {}. For a file of your own, --bind {name}={first} does that too",
@@ -198,30 +216,58 @@ impl Reading<'_> {
     }
 }
 
+fn template_arguments(signature: &Signature, launch: &Launch) -> Result<Vec<(String, TemplateArgument)>> {
+    let is_open = |parameter: &&Parameter| {
+        integer(&parameter.c_type).is_some()
+            && parameter.default.is_none()
+            && !launch.bind.contains_key(&parameter.name)
+    };
+    let is_named = signature.template.iter().any(|parameter| usage::names_block_size(&parameter.name));
+    let is_obvious = !is_named && signature.template.iter().filter(is_open).count() == 1;
+    let argument = |parameter: &Parameter| {
+        let Parameter { place, name, c_type, default, .. } = parameter;
+        let argument = match (launch.bind.get(name), default) {
+            _ if matches!(&**c_type, "class" | "typename") => TemplateArgument::Element,
+            (Some(told), _) if told == "threads" => TemplateArgument::Threads,
+            (Some(told), _) => {
+                let is_value = told.parse::<u32>().is_ok() || told.parse::<bool>().is_ok();
+                ensure!(
+                    is_value,
+                    "{place}: `{name}` can be bound to a number, true, false or threads, not `{told}`"
+                );
+                TemplateArgument::Given(told.clone())
+            }
+            _ if usage::names_block_size(name) || (is_obvious && is_open(&parameter)) => {
+                TemplateArgument::Threads
+            }
+            (None, Some(default)) => TemplateArgument::Given(default.clone()),
+            (None, None) => bail!(
+                "{place}: nothing says what the template's `{name}` is. Give it a default. For a file of your own, --bind {name}=4 or --bind {name}=threads does that too"
+            ),
+        };
+        Ok((name.clone(), argument))
+    };
+    signature.template.iter().map(argument).collect()
+}
+
 impl Binding {
     pub fn new(launch: &Launch, source: &Source, workload: &Outline) -> Result<Self> {
         let signature = source.signature(&launch.kernel)?;
-        let is_type = |parameter: &Parameter| matches!(&*parameter.c_type, "class" | "typename");
-        for Parameter { place, name, c_type, .. } in
-            signature.template.iter().filter(|parameter| !is_type(parameter))
-        {
-            ensure!(
-                integer(c_type).is_some(),
-                "{place}: a template parameter may be the element type or the block size, and `{name}` is neither"
-            );
-        }
+        let template = template_arguments(&signature, launch)?;
         for name in launch.bind.keys() {
-            if signature.parameters.iter().all(|parameter| parameter.name != *name) {
+            if !signature.has_parameter(name) {
                 bail!("{}: `{}` has no parameter `{name}` to bind", signature.place, signature.name);
             }
         }
         let resolved = |parameter: &Parameter| {
             let is_generic = signature.template.iter().any(|own| own.name == parameter.c_type);
-            let c_type = if is_generic {
-                "T".into()
-            } else {
-                usage::behind_aliases(&parameter.c_type, &source.main.text)
+            // Our own `T` stays, since it is whatever the `dtype` knob says.
+            let behind = |name: String, file: &File| match name == "T" && mentions(&file.text, "ELEMENT") {
+                true => name,
+                false => usage::behind_aliases(&name, &file.text),
             };
+            let c_type =
+                if is_generic { "T".into() } else { source.files().fold(parameter.c_type.clone(), behind) };
             Parameter { c_type, ..parameter.clone() }
         };
         let parameters: Vec<_> = signature.parameters.iter().map(resolved).collect();
@@ -250,7 +296,7 @@ impl Binding {
         Ok(Self {
             name: format!("{}{}", signature.scope, signature.name),
             is_extern_c: signature.is_extern_c,
-            template: signature.template.iter().map(is_type).collect(),
+            template,
             parameters: bound.collect(),
             dtype: dtype_of(&reading.element).filter(|_| takes_elements),
         })
@@ -264,10 +310,21 @@ impl Binding {
             .collect()
     }
 
+    /// The number that a template parameter stands for, in a block of so many threads.
+    pub fn template_value(&self, name: &str, threads: i64) -> Option<i64> {
+        match &self.template.iter().find(|(own, _)| own == name)?.1 {
+            TemplateArgument::Element => None,
+            TemplateArgument::Threads => Some(threads),
+            TemplateArgument::Given(value) => value.parse().ok(),
+        }
+    }
+
     /// The kernel as C++ names it, as in `reduce<float, 256>`.
     pub fn instance(&self, launch: &Launch, params: &Params) -> String {
-        let argument = |&is_type: &bool| {
-            if is_type { params.dtype().c_name().into() } else { launch.block(params).0.to_string() }
+        let argument = |(_, argument): &(String, TemplateArgument)| match argument {
+            TemplateArgument::Element => params.dtype().c_name().into(),
+            TemplateArgument::Threads => launch.block(params).0.to_string(),
+            TemplateArgument::Given(value) => value.clone(),
         };
         match self.template.is_empty() {
             true => self.name.clone(),

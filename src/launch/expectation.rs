@@ -8,6 +8,11 @@ use crate::knob::{AUTO, Knob};
 use crate::outcome::verdict::{Expect, Verdict};
 
 impl Job {
+    /// It is the learner's version of a lesson's kernel, and not a file of their own.
+    pub fn is_copy(&self) -> bool {
+        self.edited && !self.variant.is_own_file
+    }
+
     /// An edit is held to be right, whatever was wrong with its original.
     pub fn flaw(&self) -> Option<Flaw> {
         self.variant.flaw.filter(|_| !self.edited)

@@ -165,6 +165,13 @@ fn streaming(job: &Job, threads: &Size) -> Vec<Rule> {
     rules
 }
 
+impl Grid {
+    /// From a name or a formula.
+    pub fn named(line: &str) -> Result<Self> {
+        Written::Line(line.into()).try_into()
+    }
+}
+
 impl TryFrom<Written> for Grid {
     type Error = anyhow::Error;
     fn try_from(written: Written) -> Result<Self> {

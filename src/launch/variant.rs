@@ -45,6 +45,8 @@ pub struct Variant {
     pub built_in: bool,
     /// A file of one's own may assume its block size, so it is judged only at that one.
     pub is_own_file: bool,
+    /// What was read from code that is not ours about how to launch it, in sentences.
+    pub understood: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +81,7 @@ pub enum Threads {
 #[serde(rename_all = "kebab-case")]
 pub enum Shared {
     PerThread,
+    TwicePerThread,
     PerWarp,
     Knob,
 }
@@ -117,6 +120,7 @@ impl Launch {
         size(match self.shared {
             None => "0".into(),
             Some(Shared::PerThread) => format!("{} * sizeof(T)", self.threads()),
+            Some(Shared::TwicePerThread) => format!("2 * {} * sizeof(T)", self.threads()),
             Some(Shared::PerWarp) => format!("({} + 31) / 32 * sizeof(T)", self.threads()),
             Some(Shared::Knob) => "shared * 1024".into(),
         })
@@ -157,6 +161,7 @@ impl Variant {
             lender: None,
             built_in: false,
             is_own_file: false,
+            understood: Vec::new(),
         }
     }
 
@@ -175,7 +180,9 @@ impl Variant {
             value: 0,
             why: format!("{} only adds", source.main.name),
         });
-        self.fixed.retain(|fixed| fixed.knob != Knob::Dtype);
+        // A reason already given for `op` may name the variant to use instead.
+        self.fixed.retain(|fixed| fixed.knob == Knob::Op && !knows_operators);
+        let summing = summing.filter(|_| self.fixed.is_empty());
         self.fixed.extend(
             typed.into_iter().chain(summing).filter(|fixed| self.workload.knobs.contains(&fixed.knob)),
         );

@@ -44,6 +44,13 @@ fn header_path(name: &str) -> Option<PathBuf> {
     paths.into_iter().find(|path| KERNELS.contains(path))
 }
 
+pub fn check_inside(name: &str, folder: &str) -> Result<()> {
+    let inside =
+        Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    ensure!(inside, "`{name}` leads outside {folder}");
+    Ok(())
+}
+
 /// The kernels that time and check the others.
 pub fn harness() -> Unit {
     let source = Folder::BuiltIn(Path::new("")).source("instruments/harness.cu").expect("it is built in");
@@ -98,9 +105,7 @@ impl Folder {
 
     /// A kernel file: the lesson's own if it has one, otherwise built in.
     pub fn kernel(&self, name: &str) -> Result<String> {
-        let inside =
-            Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        ensure!(inside, "`{name}` leads outside the lesson's folder");
+        check_inside(name, "the lesson's folder")?;
         match self {
             Self::Disk(folder) if folder.join(name).exists() => self.read(name),
             _ => built_in(&KERNELS, &header_path(name).unwrap_or_else(|| name.into())),

@@ -5,8 +5,10 @@ pub mod files;
 mod lint;
 mod manifest;
 mod markdown;
+pub mod own_file;
 pub mod prose;
 pub mod step;
+pub mod understand;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -118,9 +120,9 @@ impl Entry {
         Job {
             lesson: lesson.into(),
             params: variant.params(&self.knobs, settings),
+            edited: variant.is_own_file,
             variant,
             source,
-            edited: false,
         }
     }
 
@@ -148,7 +150,10 @@ impl Lesson {
             ensure!(
                 knobs.contains(&knob),
                 "{} has no knob `{knob}`; choose from: {}",
-                self.name,
+                self.entries
+                    .iter()
+                    .find(|entry| entry.variant.is_own_file)
+                    .map_or(&self.name, |own| &own.source.main.name),
                 text::list(&knobs)
             );
         }
@@ -190,10 +195,6 @@ impl Lesson {
                     None => self.folder.kernel(name),
                 },
             )?;
-        let mut variant = Variant::clone(&entry.variant);
-        if let Err(error) = variant.bind(&source) {
-            variant.bindings = Err(format!("{error:#}"));
-        }
-        Ok(Entry::new(variant, source))
+        Ok(Entry::new(understand::fit(&entry.variant, &source, &Default::default()), source))
     }
 }

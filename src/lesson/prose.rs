@@ -76,6 +76,13 @@ impl Piece {
 }
 
 impl Prose {
+    /// One paragraph, in which only backquotes have a meaning.
+    pub fn of_sentences(text: &str) -> Self {
+        let parts = text.split('`').zip([Role::Plain, Role::Code].into_iter().cycle());
+        let pieces = parts.map(|(text, role)| Piece { role, text: text.into(), ..Piece::default() });
+        Self(vec![Block::Paragraph(pieces.collect())])
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -90,7 +90,7 @@ pub struct Challenge {
     pub solution: Pick,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     /// None for a step that is text alone.

@@ -12,12 +12,12 @@ use crate::text::printable;
 const RESULTS: &str = "blocks,median_us,q1_us,q3_us,samples,wall_median_us,wall_q1_us,wall_q3_us,wall_samples,gbps,passed,reason,edited,expected,got";
 
 /// A leading quote keeps a spreadsheet from running the text as a formula.
-fn text(cell: &str) -> String {
+pub(super) fn text(cell: &str) -> String {
     let cell = printable(cell).replace('\n', " ");
     if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
 }
 
-fn optional(value: Option<impl ToString>) -> String {
+pub(super) fn optional(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 

@@ -26,7 +26,14 @@ pub fn run(run: &Run, with_trace: bool) -> Value {
     if run.origin == Origin::Stale {
         object["stale"] = true.into();
     }
+    if !run.understood.is_empty() {
+        object["understood"] = json!(run.understood);
+    }
     if let Some(failure) = &run.failure {
+        // The watched runs may have shown why it faulted.
+        if let Some(verdict) = &run.verdict {
+            object["validation"] = json!(verdict);
+        }
         object[if failure.cause.is_skip() { "skipped" } else { "error" }] = failure.message.as_str().into();
         return object;
     }

@@ -103,7 +103,7 @@ impl<'a> Listing<'a> {
                 main.text.lines().filter_map(marker).find_map(|name| Focus::on_region(&[main], name))
             });
         let files = files.into_iter().map(Cow::Borrowed).collect();
-        Self { files, focus: focus.unwrap_or_default(), is_copy: job.edited, is_numbered: true }
+        Self { files, focus: focus.unwrap_or_default(), is_copy: job.is_copy(), is_numbered: true }
     }
 
     /// The host's side of the job, with the run's figures. In focus is `region`, or else the launch.

@@ -7,6 +7,7 @@ pub mod export;
 pub mod handout;
 pub mod json;
 pub mod listing;
+pub mod marks;
 pub mod results;
 pub mod staging;
 pub mod words;

@@ -1,12 +1,14 @@
 //! The sentences that the screen, the handout and the printed report share.
 
 use super::staging::Traced;
+use crate::knob::Knob;
+use crate::knob::params::Params;
 use crate::launch::device::Device;
 use crate::launch::job::Job;
 use crate::launch::plan::PlannedLaunch;
 use crate::outcome::figure::Figure;
 use crate::outcome::stats::{Clock, Summary};
-use crate::outcome::verdict::{Expect, Verdict};
+use crate::outcome::verdict::{Expect, Finding, Verdict};
 use crate::run::{Origin, Run};
 use crate::text::quantity::{commas, counted, percent, rounded, time, times};
 
@@ -120,8 +122,8 @@ pub fn name_beside(job: &Job, other: Option<&Job>) -> String {
     let twin = other.filter(|other| other.variant.name == job.variant.name);
     let differences = twin.map(|twin| job.params.differing_from(&twin.params).describe()).unwrap_or_default();
     match twin {
-        _ if job.edited => "your copy".into(),
-        Some(twin) if twin.edited => "original".into(),
+        _ if job.is_copy() => "your copy".into(),
+        Some(twin) if twin.is_copy() => "original".into(),
         Some(_) if !differences.is_empty() && differences.len() <= 22 => differences,
         _ => job.variant.name.clone(),
     }
@@ -132,9 +134,27 @@ pub fn gist(reason: &str) -> &str {
     reason.lines().find(|line| line.contains("error")).unwrap_or(reason)
 }
 
+/// `sum.cu:7,9: ...`, as editors follow it.
+fn finding(Finding { file, lines, message, .. }: &Finding) -> String {
+    let lines = Vec::from_iter(lines.iter().map(u32::to_string)).join(",");
+    if lines.is_empty() { message.clone() } else { format!("{file}:{lines}: {message}") }
+}
+
+fn case_as_options(case: &Params) -> String {
+    format!(
+        "to see it fail, add {}",
+        Vec::from_iter(case.iter().map(|(knob, value)| set_option(knob, value))).join(" ")
+    )
+}
+
+/// `--set n=1024`, in plain digits, since some shells give ^ and , a meaning.
+pub fn set_option(knob: Knob, value: u64) -> String {
+    format!("--set {knob}={}", knob.number(value).map_or(knob.show(value), |number| number.to_string()))
+}
+
 /// The report of one run that `run` prints, under its variant's name.
 pub fn report(run: &Run) -> Vec<(&'static str, String)> {
-    let mut lines = vec![("knobs", run.setting.params.describe())];
+    let mut lines = vec![("understood", run.understood.join("\n")), ("knobs", run.setting.params.describe())];
     for planned in &run.launches {
         let (registers, occupancy) = (planned.facts.registers, percent(planned.occupancy(&run.device)));
         lines.push((
@@ -175,6 +195,10 @@ pub fn report(run: &Run) -> Vec<(&'static str, String)> {
         "verdict",
         format!("{headline}{}: {reason}", if foreseen { ", as the lesson expects" } else { "" }),
     ));
+    if let Some(verdict) = &run.verdict {
+        lines.extend(verdict.findings.iter().map(|one| ("finding", finding(one))));
+        lines.extend(verdict.case.as_ref().map(|case| ("case", case_as_options(case))));
+    }
     lines.retain(|(_, text)| !text.is_empty());
     lines
 }

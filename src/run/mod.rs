@@ -86,6 +86,9 @@ pub struct Run {
     /// Of the learner's own code, under the variant's name.
     #[serde(skip)]
     pub edited: bool,
+    /// How that code was taken to want launching.
+    #[serde(skip)]
+    pub understood: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -115,6 +118,7 @@ impl Run {
             status: Some("starting".into()),
             origin: Origin::Live,
             edited: job.edited,
+            understood: job.variant.understood.clone(),
         }
     }
 

@@ -7,6 +7,8 @@ use super::feature::Feature;
 use super::image::Image;
 use super::linker::Linker;
 use super::nvrtc::{Compiled, Nvrtc};
+use crate::code::advice;
+use crate::code::device::DeviceCode;
 use crate::launch::job::{Logging, Unit};
 use crate::launch::recipe::Linking;
 use crate::outcome::failure::{Cause, Failure, Outcome};
@@ -85,7 +87,16 @@ impl Compiler {
         let mut options = unit.options();
         options.extend([format!("-arch=sm_{arch}")].into_iter().chain(more));
         options.extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
-        self.nvrtc.compile(&unit.source, &unit.instances, &options)
+        let code = DeviceCode::of(&unit.source, &unit.instances);
+        options.extend(code.options);
+        self.nvrtc.compile(&code.source, &unit.instances, &options).map_err(
+            |failure| match advice::on_failure(&unit.source, &unit.instances, unit.linking != Linking::None) {
+                Some(advice) if failure.cause == Cause::Source => {
+                    Cause::Source.because(format!("{advice}\n{failure}"))
+                }
+                _ => failure,
+            },
+        )
     }
 
     pub fn ptx(&self, unit: &Unit, arch: u32) -> Outcome<String> {

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
+use crate::code::device::without_host_code;
 use crate::code::items;
 use crate::code::layout::COLUMNS;
 use crate::code::lexer::mentions;
 use crate::code::source::{File, Source, marker};
 use crate::launch::cpp::HostCode;
-use crate::launch::job::Job;
+use crate::launch::job::{Job, Unit};
 use crate::launch::plan;
 use crate::launch::recipe::Linking;
 use crate::launch::variant::{Flaw, Variant};
@@ -36,6 +37,12 @@ pub fn file_name(job: &Job) -> String {
 
 /// The command that writes `file_name(job)`.
 pub fn command(job: &Job) -> String {
+    if job.variant.is_own_file {
+        return format!(
+            "cuda-lessons export {}",
+            shlex::try_quote(&job.source.main.name).unwrap_or_default()
+        );
+    }
     format!(
         "cuda-lessons export {} --variant {}{}",
         job.lesson,
@@ -99,7 +106,7 @@ pub fn export_as(job: &Job, path: &Path) -> Result<String> {
 
 /// The job with one file for its source, holding no tracing and nothing unused.
 fn standing_alone(job: &Job) -> Result<Job> {
-    let flat = inline::flatten(&job.unit())?;
+    let flat = inline::flatten(&Unit { source: without_host_code(&job.source).into(), ..job.unit() })?;
     let types = job
         .variant
         .arguments()
@@ -134,9 +141,16 @@ pub fn nvcc_line(job: &Job, source: &Path) -> Result<String> {
         Linking::WithRuntime => " -rdc=true -lcudadevrt",
         Linking::WithoutRuntime => " -rdc=true --cudadevrt=none",
     };
+    // Without this, nvcc keeps kernels from calling `std::min` or `std::numeric_limits`.
+    let uses_std = without_host_code(&job.source).files().any(|file| calls_std(&file.text));
+    let relaxed = if uses_std { " --expt-relaxed-constexpr" } else { "" };
     let files = shlex::try_join([&*source.to_string_lossy(), "-o", &program.to_string_lossy()])?;
     anyhow::ensure!(!files.contains(char::is_control), "the file's name holds a control character");
-    Ok(format!("nvcc -std=c++17 -O2 -arch=native{linking}{language} {files}"))
+    Ok(format!("nvcc -std=c++17 -O2 -arch=native{linking}{relaxed}{language} {files}"))
+}
+
+fn calls_std(code: &str) -> bool {
+    mentions(code, "numeric_limits") || code.contains("std::min") || code.contains("std::max")
 }
 
 fn header(job: &Job, name: &Path) -> Result<String> {
@@ -144,7 +158,7 @@ fn header(job: &Job, name: &Path) -> Result<String> {
         let options = textwrap::Options::new(COLUMNS).initial_indent("// ").subsequent_indent("// ");
         textwrap::fill(text, options) + "\n"
     };
-    let about = if job.edited { "an edited copy" } else { &job.variant.about };
+    let about = if job.is_copy() { "an edited copy" } else { &job.variant.about };
     let caveat = match job.flaw() {
         _ if job.variant.recipe.linking() == Linking::WithoutRuntime => {
             "The link is meant to fail. Replace --cudadevrt=none with -lcudadevrt to mend it."
