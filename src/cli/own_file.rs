@@ -61,12 +61,4 @@ impl FileOptions {
             None => Ok(course.lessons.swap_remove(course.position(&target.to_string_lossy())?)),
         }
     }
-
-    /// What another command needs in order to take the file in the same way.
-    pub fn command_options(&self) -> Vec<String> {
-        let single = [("--kernel", &self.kernel), ("--workload", &self.workload), ("--grid", &self.grid)];
-        let given = single.into_iter().filter_map(|(flag, value)| Some((flag, value.as_ref()?)));
-        let all = given.chain(self.bind.iter().map(|pair| ("--bind", pair)));
-        all.filter_map(|(flag, value)| shlex::try_join([flag, value]).ok()).collect()
-    }
 }

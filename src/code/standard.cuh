@@ -42,10 +42,11 @@ constexpr double DBL_MIN = 0x1p-1022;
 constexpr double DBL_EPSILON = 0x1p-52;
 constexpr double M_PI = 3.141592653589793;
 constexpr double M_E = 2.718281828459045;
-constexpr float INFINITY = __builtin_huge_valf();
-constexpr float HUGE_VALF = INFINITY;
-constexpr double HUGE_VAL = INFINITY;
-constexpr float NAN = __builtin_nanf("");
+// NVRTC has no constant expression for these.
+#define INFINITY __int_as_float(0x7f800000)
+#define HUGE_VALF INFINITY
+#define HUGE_VAL double(INFINITY)
+#define NAN __int_as_float(0x7fffffff)
 
 template <class V> struct numeric_limits {
   static constexpr bool is_integer = V(0.5) == 0;
@@ -67,7 +68,7 @@ template <class V> struct numeric_limits {
   __device__ static constexpr V epsilon() {
     return is_integer ? 0 : of_float(FLT_EPSILON, DBL_EPSILON);
   }
-  __device__ static constexpr V infinity() {
+  __device__ static V infinity() {
     return is_integer ? 0 : of_float(INFINITY, INFINITY);
   }
 };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::headers::is_among;
-use super::items::{self, Item};
+use super::items::{self, Item, Kind};
 
 const DECLARATIONS: &str = include_str!("standard.cuh");
 /// NVRTC has these, but not in `std`.
@@ -34,7 +34,7 @@ pub fn declarations_for(code: &[&Item]) -> String {
     for (item, _) in needed {
         let name = item.names()[0];
         inside.extend([&DECLARATIONS[item.range()], "\n"]);
-        if name != "numeric_limits" && !own.contains(name) {
+        if item.kind != Kind::Directive && name != "numeric_limits" && !own.contains(name) {
             outside += &format!("using std::{name};\n");
         }
     }

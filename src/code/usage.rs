@@ -19,7 +19,7 @@ pub fn of(pointer: &str, body: &[String]) -> Use {
         let at = at + usize::from(matches!(word(at), "+" | "-" | "*" | "|"));
         word(at) == "=" && word(at + 1) != "="
     };
-    let uses = (2..body.len()).filter(|&at| word(at) == pointer && word(at - 1) != ".").map(|at| {
+    let uses = (1..body.len()).filter(|&at| word(at) == pointer && word(at - 1) != ".").map(|at| {
         let is_atomic = |open: usize| word(open) == "(" && open > 0 && word(open - 1).starts_with("atomic");
         let (mut end, mut depth) = (at + 1, 0);
         while end < body.len() && (depth > 0 || word(end) == "[") {
@@ -27,10 +27,14 @@ pub fn of(pointer: &str, body: &[String]) -> Use {
             end += 1;
         }
         let is_indexed = end > at + 1;
-        let is_first = if is_indexed { end == at + 4 && word(at + 2) == "0" } else { word(at + 1) != "+" };
+        let is_first = if is_indexed {
+            end == at + 4 && word(at + 2) == "0"
+        } else {
+            word(at + 1) != "+" || assigns(at + 1)
+        };
         let is_element = is_indexed || word(at - 1) == "*";
         // As in `*(p + i) = x`.
-        let is_offset = word(at - 2) == "*" && word(at - 1) == "(" && word(at + 1) == "+";
+        let is_offset = word(at - 1) == "(" && word(at - 2) == "*" && word(at + 1) == "+";
         let stores = match is_offset {
             true => {
                 (at..body.len()).find(|&close| word(close) == ")").is_some_and(|close| assigns(close + 1))
@@ -112,13 +116,14 @@ mod tests {
         for (code, used) in [
             ("x = p[a[i]] + 1; if (p[0] == x) {}", Use::Read),
             ("*p += x;", Use::WritesFirst),
+            ("*(p + b) = x;", Use::WritesMany),
             ("atomicAdd(&p[0], x);", Use::WritesFirst),
             ("atomicAdd(p, x); y = p[i];", Use::WritesFirst),
             ("p[blockIdx.x] = x;", Use::WritesMany),
             ("atomicAdd(p + b, x);", Use::WritesMany),
             ("helper(p); q.p = 1;", Use::Unknown),
         ] {
-            let body: Vec<_> = crate::code::lexer::code(&format!("{{ ; {code} }}"))
+            let body: Vec<_> = crate::code::lexer::code(&format!("{{ {code} }}"))
                 .iter()
                 .map(|word| word.1.to_string())
                 .collect();

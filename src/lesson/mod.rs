@@ -32,6 +32,7 @@ pub struct Course {
     pub glossary: Vec<Term>,
 }
 
+#[derive(Clone)]
 pub struct Term {
     pub name: String,
     pub meaning: Prose,
@@ -77,6 +78,12 @@ impl Course {
             lessons,
             glossary: terms.map(|chapter| Term { name: chapter.title, meaning: chapter.before }).collect(),
         })
+    }
+
+    /// With `lesson` in the place of all its own.
+    #[must_use]
+    pub fn of_only(&self, lesson: Lesson) -> Self {
+        Self { lessons: vec![lesson], glossary: self.glossary.clone() }
     }
 
     pub fn position(&self, name: &str) -> Result<usize> {
