@@ -107,7 +107,7 @@ fn job(
     };
     let source = file.read(assignment.map(|assignment| assignment.lesson));
     let is_read = source.is_ok();
-    let entry = source.map_or_else(|error| file.unread(&error), |source| file.entry(source));
+    let entry = source.map_or_else(|error| file.unread(format!("{error:#}")), |source| file.entry(source));
     let job = match assignment {
         Some(Assignment { lesson, pick, .. }) => lesson.edited_job(&entry, pick),
         None => file.lesson(entry.clone()).job(&Pick::of(&entry.variant.name, &settings)),

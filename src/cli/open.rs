@@ -1,10 +1,12 @@
 //! The bare command: opens the course in the terminal.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
 use super::args::{Knobs, Sources};
+use super::own_file::FileOptions;
 use crate::knob::Knob;
 use crate::knob::params::Params;
 use crate::lesson::step::{Pick, View};
@@ -20,8 +22,9 @@ use crate::tui::theme::Theme;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Options {
-    /// Open this lesson [default: where you left off]
-    lesson: Option<String>,
+    /// Open this lesson, or a kernel of your own [default: where you left off]
+    #[arg(value_name = "LESSON | FILE.cu")]
+    lesson: Option<PathBuf>,
     /// Open this step, counting from 1
     #[arg(long, value_name = "N", requires = "lesson")]
     step: Option<usize>,
@@ -45,20 +48,28 @@ pub struct Options {
     ascii: bool,
     #[command(flatten)]
     knobs: Knobs,
+    #[command(flatten)]
+    file: FileOptions,
 }
 
 pub fn open(sources: &Sources, options: &Options) -> Result<()> {
     let connection =
         if sources.wants_recordings() { Connection::Recorded(None) } else { Connection::Connecting };
     let worker = (!sources.wants_recordings()).then(|| sources.worker_command()).transpose()?;
-    let mut app = App::new(Arc::new(sources.course()?), Arc::new(sources.recordings()?), connection);
-    app.presenting = options.present;
-    app.command_options = sources.command_options();
-    let settings = options.knobs.settings()?;
+    let (mut course, settings) = (sources.course()?, options.knobs.settings()?);
+    let own_file = options.file.file(options.lesson.as_deref().unwrap_or("".as_ref()), &settings, &course)?;
+    let mut name = options.lesson.as_ref().map(|name| name.to_string_lossy().into_owned());
+    if let Some(file) = &own_file {
+        ensure!(!options.present, "--present is for lessons; for a file, f gives the view the screen");
+        course = course.of_only(file.lesson(file.entry(file.read(None)?)));
+        name = Some(course.lessons[0].name.clone());
+    }
+    let mut app = App::new(Arc::new(course), Arc::new(sources.recordings()?), connection);
+    (app.presenting, app.own_file) = (options.present, own_file);
+    app.command_options = [options.file.command_options(), sources.command_options()].concat();
     app.iterations = settings.get(Knob::Iterations);
     let settings: Params = settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();
-    let start =
-        options.lesson.as_ref().map(|name| named_start(&app, name, options, &settings)).transpose()?;
+    let start = name.map(|name| named_start(&app, &name, options, &settings)).transpose()?;
     ensure!(
         start.is_some() || settings == Params::default(),
         "knobs need a lesson, as in `cuda-lessons atomics --n 2^20`"

@@ -44,14 +44,10 @@ impl FileOptions {
     /// None if `target` names a lesson.
     pub fn file(&self, target: &Path, settings: &Params, course: &Course) -> Result<Option<OwnFile>> {
         if !is_file(target) {
-            return self.check_unused().map(|()| None);
+            ensure!(*self == Self::default(), "--kernel, --workload, --grid and --bind are for a FILE.cu");
+            return Ok(None);
         }
         OwnFile::new(target, self.workload.as_deref(), self.told(settings)?, course).map(Some)
-    }
-
-    pub fn check_unused(&self) -> Result<()> {
-        ensure!(*self == Self::default(), "--kernel, --workload, --grid and --bind are for a FILE.cu");
-        Ok(())
     }
 
     /// The lesson of this name, or the one that a file makes.
@@ -60,5 +56,13 @@ impl FileOptions {
             Some(file) => Ok(file.lesson(file.entry(file.read(None)?))),
             None => Ok(course.lessons.swap_remove(course.position(&target.to_string_lossy())?)),
         }
+    }
+
+    /// What another command needs in order to take the file in the same way.
+    pub fn command_options(&self) -> Vec<String> {
+        let single = [("--kernel", &self.kernel), ("--workload", &self.workload), ("--grid", &self.grid)];
+        let given = single.into_iter().filter_map(|(flag, value)| Some((flag, value.as_ref()?)));
+        let all = given.chain(self.bind.iter().map(|pair| ("--bind", pair)));
+        all.filter_map(|(flag, value)| shlex::try_join([flag, value]).ok()).collect()
     }
 }

@@ -115,7 +115,7 @@ pub fn job(lesson: &Lesson, entry: &Entry, settings: &Params, edited: bool) -> R
     let pick = Pick::of(&entry.variant.name, settings);
     let mut copies = if edited { Edits::new(&Home::find()?).read_all() } else { Default::default() };
     let copy = copies.remove(&(lesson.name.clone(), pick.variant.clone()));
-    let edit = copy.map(|copy| lesson.edited(entry, &copy.map_err(anyhow::Error::msg)?)).transpose()?;
+    let edit = copy.map(|copy| lesson.with_edits(entry, &copy)).transpose()?;
     Ok(edit
         .filter(|edit| edit.source != entry.source)
         .map_or_else(|| lesson.job(&pick), |edit| lesson.edited_job(&edit, &pick)))

@@ -25,6 +25,7 @@ use crate::knob::Knob;
 use crate::knob::params::Params;
 use crate::launch::job::{Job, Unit};
 use crate::launch::variant::{Flaw, Variant};
+use crate::store::edits::EditedFiles;
 use crate::text;
 
 pub struct Course {
@@ -191,17 +192,25 @@ impl Lesson {
         Job { edited: true, ..edit.job(&self.name, &pick.settings) }
     }
 
+    /// A header as it comes, whether or not the variant includes it.
+    pub fn original_header(&self, entry: &Entry, name: &str) -> Result<String> {
+        let included = entry.source.headers.iter().find(|header| header.name == name);
+        included.map_or_else(|| self.folder.kernel(name), |header| Ok(header.text.clone()))
+    }
+
     /// The variant that results from the learner's version of its main file.
     pub fn edited(&self, entry: &Entry, text: &str) -> Result<Entry> {
-        let main = File { name: entry.source.main.name.clone(), text: text.into() };
-        let source =
-            Source::gather(
-                main,
-                &|name| match entry.source.headers.iter().find(|header| header.name == name) {
-                    Some(header) => Ok(header.text.clone()),
-                    None => self.folder.kernel(name),
-                },
-            )?;
+        self.with_edits(entry, &EditedFiles { main: Some(Ok(text.into())), ..EditedFiles::default() })
+    }
+
+    /// The variant that results from the learner's versions of any of its files.
+    pub fn with_edits(&self, entry: &Entry, edits: &EditedFiles) -> Result<Entry> {
+        let readable = |copy: &Result<String, String>| copy.clone().map_err(anyhow::Error::msg);
+        let original = &entry.source.main;
+        let text = edits.main.as_ref().map_or_else(|| Ok(original.text.clone()), readable)?;
+        let source = Source::gather(File { name: original.name.clone(), text }, &|name| {
+            edits.headers.get(name).map_or_else(|| self.original_header(entry, name), readable)
+        })?;
         Ok(Entry::new(understand::fit(&entry.variant, &source, &Default::default()), source))
     }
 }

@@ -10,6 +10,7 @@ use super::step::{Pick, Step};
 use super::understand::{self, Told};
 use super::{Course, Entry, Lesson};
 use crate::code::source::{File, Source};
+use crate::knob::Knob;
 use crate::launch::grid::Grid;
 use crate::launch::variant::{Launch, Variant};
 use crate::store;
@@ -64,7 +65,7 @@ impl OwnFile {
         self.path.file_name().map_or(self.path.as_path(), Path::new).display().to_string()
     }
 
-    fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
     }
 
@@ -92,9 +93,9 @@ impl OwnFile {
     }
 
     /// One with no code, whose runs fail with this reason.
-    pub fn unread(&self, error: &anyhow::Error) -> Entry {
+    pub fn unread(&self, why: String) -> Entry {
         let source = Source { main: File { name: self.name(), text: String::new() }, headers: Vec::new() };
-        Entry::new(Variant { bindings: Err(format!("{error:#}")), ..self.variant.clone() }, source)
+        Entry::new(Variant { bindings: Err(why), ..self.variant.clone() }, source)
     }
 
     pub fn lesson(&self, entry: Entry) -> Lesson {
@@ -102,7 +103,8 @@ impl OwnFile {
             [] => Prose::of_sentences("It runs again whenever you save it."),
             understood => Prose::of_sentences(&understood.join(" ")),
         };
-        let run = Some(Pick::of(&entry.variant.name, &Default::default()));
+        let settings = self.told.settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();
+        let run = Some(Pick::of(&entry.variant.name, &settings));
         Lesson {
             name: "own".into(),
             title: "Your file".into(),

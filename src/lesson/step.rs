@@ -302,7 +302,8 @@ impl Challenge {
     pub fn is_met(&self, start: &Params, scene: &Scene) -> bool {
         let fair = self.moved(start, &scene.now.setting.params).is_empty();
         fair && scene.now.has_ended()
-            && scene.now.passed()
+            && scene.now.failure.is_none()
+            && scene.now.verdict.as_ref().is_some_and(|verdict| verdict.passed && verdict.pending.is_none())
             && self.goal.iter().all(|goal| goal.holds(scene) == Some(true))
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use strum::IntoStaticStr;
 
 use crate::code::lexer::{self, Token};
-use crate::code::source::{File, marker};
+use crate::code::source::{File, Source, marker};
 use crate::launch::cpp::HostCode;
 use crate::launch::job::Job;
 use crate::outcome::failure::Cause;
@@ -20,8 +20,10 @@ const BUILT_IN: [&str; 8] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "at
 pub struct Listing<'a> {
     pub files: Vec<Cow<'a, File>>,
     pub focus: Focus,
-    /// The first file is the learner's own copy.
-    pub is_copy: bool,
+    /// Each line that an error or a finding is about: its file's place, and its number from 0.
+    pub faults: Vec<(usize, usize)>,
+    /// The places of the files that the learner has changed.
+    pub copies: Vec<usize>,
     /// Generated code has no line numbers to go by.
     pub is_numbered: bool,
 }
@@ -32,7 +34,6 @@ pub struct Focus {
     pub file: usize,
     /// From 0.
     pub lines: Range<usize>,
-    pub is_error: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
@@ -75,35 +76,53 @@ pub fn shown_lines(file: &File) -> impl Iterator<Item = usize> {
 impl Focus {
     /// The first region of this name in any of the files.
     pub fn on_region(files: &[&File], name: &str) -> Option<Self> {
-        let within =
-            |(file, text): (usize, &&File)| Some(Self { file, lines: text.region(name)?, is_error: false });
+        let within = |(file, text): (usize, &&File)| Some(Self { file, lines: text.region(name)? });
         files.iter().enumerate().find_map(within)
-    }
-
-    /// The line of `main` that a compiler's `file(12): error` or our own `file:12:` points at.
-    fn on_error(main: &File, message: &str) -> Option<Self> {
-        let line = message.lines().find(|line| line.starts_with(&main.name) && !line.contains("warning"))?;
-        let digits: String =
-            line[main.name.len()..].chars().skip(1).take_while(char::is_ascii_digit).collect();
-        let number: usize = digits.parse().ok()?;
-        Some(Self { file: 0, lines: number.checked_sub(1)?..number, is_error: true })
     }
 }
 
+/// The line that a compiler's `file(12): error` or our own `file:12:` points at.
+fn error_in(files: &[&File], message: &str) -> Option<(usize, usize)> {
+    let within = |line: &str, (place, file): (usize, &&File)| {
+        let rest = line.strip_prefix(&file.name)?.strip_prefix(['(', ':'])?;
+        let number: usize = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+        Some((place, number.checked_sub(1)?))
+    };
+    let mut errors = message.lines().filter(|line| !line.contains("): warning"));
+    errors.find_map(|line| files.iter().enumerate().find_map(|file| within(line, file)))
+}
+
+/// The lines of each thing that went wrong in the run, the most telling first.
+fn faults_in(files: &[&File], run: &Run) -> Vec<Vec<(usize, usize)>> {
+    let failure = run.failure.as_ref().filter(|failure| failure.cause == Cause::Source);
+    let error = failure.and_then(|failure| error_in(files, &failure.message)).map(|line| vec![line]);
+    let findings = run.verdict.iter().flat_map(|verdict| &verdict.findings).filter_map(|finding| {
+        let place = files.iter().position(|file| file.name == finding.file)?;
+        Some(Vec::from_iter(
+            finding.lines.iter().filter_map(|line| Some((place, line.checked_sub(1)? as usize))),
+        ))
+    });
+    error.into_iter().chain(findings).filter(|lines| !lines.is_empty()).collect()
+}
+
 impl<'a> Listing<'a> {
-    /// The job's file and its headers. In focus is the run's error, or else `region`, or else the first region.
-    pub fn of_kernel(job: &'a Job, region: Option<&str>, run: Option<&Run>) -> Self {
+    /// The job's file and its headers. In focus is what went wrong, or else `region`, or else the first region.
+    pub fn of_kernel(job: &'a Job, original: &Source, region: Option<&str>, run: Option<&Run>) -> Self {
         let (files, main) = (Vec::from_iter(job.source.files()), &job.source.main);
-        let failure =
-            run.and_then(|run| run.failure.as_ref()).filter(|failure| failure.cause == Cause::Source);
-        let focus = failure
-            .and_then(|failure| Focus::on_error(main, &failure.message))
-            .or_else(|| Focus::on_region(&files, region?).filter(|focus| !job.edited || focus.file == 0))
-            .or_else(|| {
-                main.text.lines().filter_map(marker).find_map(|name| Focus::on_region(&[main], name))
-            });
+        let is_changed =
+            |file: &File| original.files().any(|own| own.name == file.name && own.text != file.text);
+        let copies = Vec::from_iter((0..files.len()).filter(|&place| is_changed(files[place])));
+        let faults = run.map(|run| faults_in(&files, run)).unwrap_or_default();
+        let on_fault = faults.first().and_then(|lines| {
+            let (&(file, first), &(_, last)) = lines.iter().min().zip(lines.iter().max())?;
+            Some(Focus { file, lines: first..last + 1 })
+        });
+        let is_at_hand = |focus: &Focus| !job.edited || focus.file == 0 || copies.contains(&focus.file);
+        let focus = on_fault.or_else(|| Focus::on_region(&files, region?).filter(is_at_hand)).or_else(|| {
+            main.text.lines().filter_map(marker).find_map(|name| Focus::on_region(&[main], name))
+        });
         let files = files.into_iter().map(Cow::Borrowed).collect();
-        Self { files, focus: focus.unwrap_or_default(), is_copy: job.is_copy(), is_numbered: true }
+        Self { files, focus: focus.unwrap_or_default(), faults: faults.concat(), copies, is_numbered: true }
     }
 
     /// The host's side of the job, with the run's figures. In focus is `region`, or else the launch.
@@ -116,7 +135,8 @@ impl<'a> Listing<'a> {
         Self {
             files: vec![Cow::Owned(file)],
             focus: focus.unwrap_or_default(),
-            is_copy: false,
+            faults: Vec::new(),
+            copies: Vec::new(),
             is_numbered: false,
         }
     }

@@ -1,9 +1,12 @@
 //! Which runs a step puts on show. The screen and the handout both paint from this.
 
+use std::sync::Arc;
+
 use strum::Display;
 
 use super::listing::Listing;
 use super::words::name_beside;
+use crate::code::source::Source;
 use crate::knob::Knob;
 use crate::launch::job::Job;
 use crate::lesson::step::{Pick, Step, View};
@@ -72,6 +75,8 @@ pub struct Staging<'a> {
     /// In the Sweep view, the knob, and a line of points for now and for pinned.
     pub swept: Option<(Knob, Vec<Vec<Lane<'a>>>)>,
     pub clock: Clock,
+    /// The present variant's code, as it comes.
+    original: Arc<Source>,
     ghost: Option<&'a Run>,
     continuous: bool,
     /// The runs that the step's words rank; empty until all have settled.
@@ -132,6 +137,7 @@ impl<'a> Staging<'a> {
             swept: knob
                 .map(|knob| (knob, [&job].into_iter().chain(&pinned).map(|job| line(job, knob)).collect())),
             clock: choices.clock,
+            original: lesson.entry_of(pick).source.clone(),
             ghost: choices.ghost,
             continuous: choices.continuous,
             ranked: Vec::new(),
@@ -203,7 +209,7 @@ impl<'a> Staging<'a> {
 
     /// The present kernel, with the step's lines or a compiler's complaint in focus.
     pub fn listing(&self) -> Listing<'_> {
-        Listing::of_kernel(&self.now.job, self.step.focus.as_deref(), self.now.run)
+        Listing::of_kernel(&self.now.job, &self.original, self.step.focus.as_deref(), self.now.run)
     }
 
     /// The code that makes the present launch, with the step's lines in focus.

@@ -37,6 +37,10 @@ pub fn standing(run: &Run) -> Standing {
         (Some(failure), _) if failure.cause.is_skip() => {
             (Tone::Neutral, format!("– {}", failure.cause.headline()), &*failure.message)
         }
+        // The watched runs may have shown where it goes wrong.
+        (Some(failure), Some(verdict)) if !verdict.findings.is_empty() && !verdict.is_unproven() => {
+            (Tone::Bad, format!("✗ {}", failure.cause.headline()), &*verdict.reason)
+        }
         (Some(failure), _) => (Tone::Bad, format!("✗ {}", failure.cause.headline()), &*failure.message),
         (None, Some(Verdict { passed: true, pending: Some(stage), .. })) => {
             (Tone::Neutral, "… right so far".into(), &**stage)

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
+use super::process::ignore_terminal_signals;
 use crate::launch::job::{Job, Unit};
 use crate::launch::program::Program;
 use crate::outcome::failure::{Cause, Outcome};
@@ -26,6 +27,7 @@ fn ask_child(unit: &Unit, arch: u32, includes: &[PathBuf]) -> Result<Outcome<Bui
     command
         .arg("compile")
         .args(includes.iter().flat_map(|folder| ["--cuda-include-dir".as_ref(), folder.as_os_str()]));
+    ignore_terminal_signals(&mut command);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     write_line(child.stdin.take().context("no pipe")?, &(unit, arch))?;
     serde_json::from_slice(&child.wait_with_output()?.stdout).context("the compiler crashed")
@@ -39,8 +41,9 @@ pub fn compile(job: &Job, arch: u32, includes: &[PathBuf]) -> Run {
     });
     match built {
         Ok(build) => {
-            let not_run =
-                Cause::NoGpu.because(format!("your copy compiles for sm_{}, but it was not run", build.arch));
+            let what = if job.is_copy() { "copy" } else { "file" };
+            let not_run = Cause::NoGpu
+                .because(format!("your {what} compiles for sm_{}, but it was not run", build.arch));
             Run { build: Some(build), ..Run::failed(job, not_run) }
         }
         Err(failure) => Run::failed(job, failure),

@@ -92,6 +92,10 @@ impl Process {
             .stderr(Stdio::piped());
         #[cfg(target_os = "linux")]
         end_with_this_thread(&mut launcher, if command.remote { libc::SIGTERM } else { libc::SIGKILL });
+        // Ctrl-C must still end a password prompt.
+        if !command.remote {
+            ignore_terminal_signals(&mut launcher);
+        }
         let mut child = launcher.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut stdin, stdout), stderr) = pipes.expect("all three are piped");
@@ -169,6 +173,26 @@ fn ask_to_end(child: &Child) -> bool {
 #[cfg(not(unix))]
 fn ask_to_end(_: &Child) -> bool {
     false
+}
+
+/// Ctrl-C in an editor reaches the whole process group. The child stays in it, so that Ctrl-Z stops it too.
+#[cfg(unix)]
+pub(super) fn ignore_terminal_signals(launcher: &mut Command) {
+    use std::os::unix::process::CommandExt;
+    // SAFETY: the closure makes only system calls that are allowed between fork and exec.
+    unsafe {
+        launcher.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_IGN);
+            libc::signal(libc::SIGQUIT, libc::SIG_IGN);
+            Ok(())
+        })
+    };
+}
+
+#[cfg(windows)]
+pub(super) fn ignore_terminal_signals(launcher: &mut Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    std::os::windows::process::CommandExt::creation_flags(launcher, CREATE_NEW_PROCESS_GROUP);
 }
 
 /// Closed input ends a worker, but not one that is frozen, nor a command that still waits in a queue.

@@ -8,12 +8,14 @@ use super::playhead::Playhead;
 use super::runs::RunCache;
 use crate::knob::Knob;
 use crate::launch::job::Job;
+use crate::lesson::own_file::OwnFile;
 use crate::lesson::step::{Pick, Step, View};
 use crate::lesson::{Course, Lesson};
 use crate::outcome::failure::Failure;
 use crate::outcome::stats::Clock;
 use crate::protocol::Machine;
 use crate::report::staging::Staging;
+use crate::report::words::set_option;
 use crate::run::Run;
 use crate::runner::recordings::Recordings;
 use crate::store::progress::Progress;
@@ -93,6 +95,8 @@ pub struct App {
     pub(super) size: (u16, u16),
     pub runs: RunCache,
     pub edits: EditedSources,
+    /// What was opened in the place of the course.
+    pub own_file: Option<OwnFile>,
     pub progress: Progress,
     /// From the `iterations` knob.
     pub iterations: u64,
@@ -125,6 +129,7 @@ impl App {
             size: (80, 24),
             runs: RunCache::default(),
             edits: EditedSources::new(),
+            own_file: None,
             progress: Progress::default(),
             iterations: Knob::Iterations.default_value(),
             notice: None,
@@ -184,8 +189,14 @@ impl App {
     /// The command that opens this screen again.
     pub fn command(&self) -> String {
         let lesson = self.lesson();
-        let opening =
-            vec!["cuda-lessons".into(), lesson.name.clone(), format!("--step {}", self.step_index + 1)];
+        let opening = match &self.own_file {
+            Some(file) => {
+                shlex::try_join(["cuda-lessons", &file.path.to_string_lossy()]).into_iter().collect()
+            }
+            None => {
+                vec!["cuda-lessons".into(), lesson.name.clone(), format!("--step {}", self.step_index + 1)]
+            }
+        };
         let changes = self.staging().map(|staging| self.changes(&staging)).unwrap_or_default();
         [opening, changes, self.command_options.clone()].concat().join(" ")
     }
@@ -194,12 +205,11 @@ impl App {
     fn changes(&self, Staging { now, own, swept, .. }: &Staging) -> Vec<String> {
         let (job, name) = (&now.job, &now.job.variant.name);
         let mut words = Vec::from_iter((*name != own.variant.name).then(|| format!("--variant {name}")));
+        // A file's step opens with the knobs of the command line, which must be given again.
+        let given = if self.own_file.is_some() { self.own_pick().settings } else { Default::default() };
         let own = self.lesson().job(&Pick::of(name, &self.own_pick().settings));
-        for (knob, value) in job.params.differing_from(&own.params).iter() {
-            // Plain digits, since some shells give ^ and , a meaning.
-            let value = knob.number(value).map_or(knob.show(value), |number| number.to_string());
-            words.push(format!("--set {knob}={value}"));
-        }
+        let changed = given.merged(&job.params.differing_from(&own.params));
+        words.extend(changed.iter().map(|(knob, value)| set_option(knob, value)));
         if self.beat >= Beat::Result || self.visit.view != self.first_view() {
             words.push(format!("--view {}", self.visit.view.to_string().to_lowercase()));
         }

@@ -6,18 +6,18 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::Sender;
+use notify::RecursiveMode;
 
 use super::message::{EditedSources, Message};
+use super::saves;
+use crate::code::source::Source;
 use crate::lesson::Course;
+use crate::lesson::own_file::OwnFile;
 use crate::store::edits::{Copies, Edits};
 use crate::store::progress::{Progress, ProgressFile};
-
-/// Polling sees every editor's way of saving, on every file system.
-const EDIT_POLL: Duration = Duration::from_millis(150);
 
 /// Runs `chore` on a thread of its own, skipping to the newest input when it falls behind.
 pub fn newest_only<T: Send + 'static>(
@@ -46,23 +46,27 @@ pub fn edited_sources(course: &Course, copies: &Copies) -> EditedSources {
     let sources = copies.iter().filter_map(|(names, copy)| {
         let lesson = course.lesson(&names.0).ok()?;
         let entry = lesson.entry(&names.1).ok()?;
-        let edit =
-            copy.clone().and_then(|text| lesson.edited(entry, &text).map_err(|error| format!("{error:#}")));
+        let edit = lesson.with_edits(entry, copy).map_err(|error| format!("{error:#}"));
         (!edit.as_ref().is_ok_and(|edit| edit.source == entry.source)).then(|| (names.clone(), edit))
     });
     sources.collect()
 }
 
-pub fn watch_edits(edits: Edits, mut known: Copies, course: Arc<Course>, messages: Sender<Message>) {
-    thread::spawn(move || {
-        loop {
-            thread::sleep(EDIT_POLL);
-            let copies = edits.read_all();
-            if copies != known {
-                drop(messages.send(Message::Edited(edited_sources(&course, &copies))));
-                known = copies;
-            }
-        }
+pub fn watch_edits(edits: Edits, known: Copies, course: Arc<Course>, messages: Sender<Message>) {
+    saves::watch(
+        (edits.folder.clone(), RecursiveMode::Recursive),
+        known,
+        move || edits.read_all(),
+        move |copies| drop(messages.send(Message::Edited(edited_sources(&course, copies)))),
+    );
+}
+
+pub fn watch_own_file(file: OwnFile, known: Source, messages: Sender<Message>) {
+    let (place, reader) = ((file.folder().into(), RecursiveMode::NonRecursive), file.clone());
+    let read = move || reader.read(None).map_err(|error| format!("{error:#}"));
+    saves::watch(place, Ok(known), read, move |source| {
+        let entry = source.clone().map_or_else(|why| file.unread(why), |source| file.entry(source));
+        drop(messages.send(Message::Reread(file.lesson(entry).into())));
     });
 }
 

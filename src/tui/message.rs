@@ -1,12 +1,14 @@
 //! What goes into the app, and what it asks the outside world to do.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crossterm::event::KeyEvent;
 
+use crate::code::source::File;
 use crate::launch::job::Job;
-use crate::lesson::Entry;
+use crate::lesson::{Entry, Lesson};
 use crate::protocol::{Event, Request};
 use crate::run::Run;
 use crate::store::progress::Progress;
@@ -24,6 +26,8 @@ pub enum Message {
         run: Box<Run>,
     },
     Edited(EditedSources),
+    /// The file that was opened, as it has just been saved.
+    Reread(Box<Lesson>),
     Installing(String),
     Installed(Result<(), String>),
     Notice(String),
@@ -46,8 +50,12 @@ pub enum Effect {
         job: Job,
     },
     SaveProgress(Progress),
-    /// `job` is the original.
-    Edit(Job),
+    /// Open the copy of a variant's kernel, or of one of its headers. Both are as they come.
+    Edit {
+        job: Job,
+        header: Option<File>,
+    },
+    EditInPlace(PathBuf),
     /// Write a new file in the current folder.
     Save {
         stem: String,

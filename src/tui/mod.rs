@@ -3,12 +3,14 @@
 pub mod app;
 mod chores;
 pub mod draw;
+mod editing;
 mod keys;
 pub mod message;
 mod navigate;
 mod playhead;
 mod runs;
 mod save;
+mod saves;
 pub mod shell;
 mod stage;
 mod status;

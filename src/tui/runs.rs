@@ -70,6 +70,11 @@ impl RunCache {
         self.known.remove(&Key::new(job, RunSource::Worker));
     }
 
+    /// A file that cannot be read has the same empty source, whatever the reason.
+    pub fn forget_failures(&mut self) {
+        self.known.retain(|_, run| run.failure.is_none());
+    }
+
     pub fn forget_all(&mut self) {
         self.known.clear();
     }

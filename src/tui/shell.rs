@@ -1,6 +1,6 @@
 //! The event loop, which carries out the app's effects.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use super::message::{Effect, Message};
 use super::terminal::Terminal;
 use super::theme::Theme;
 use super::{chores, draw};
+use crate::code::source::Source;
 use crate::launch::job::Job;
 use crate::protocol::{Event, Request};
 use crate::runner::live::Live;
@@ -41,10 +42,14 @@ struct Shell {
 
 pub fn run(mut app: App, surroundings: Surroundings) -> Result<()> {
     let (messages, inbox) = crossbeam_channel::unbounded();
-    let edits = Edits::new(&surroundings.home);
-    let copies = edits.read_all();
-    app.edits = chores::edited_sources(&app.course, &copies);
-    chores::watch_edits(edits, copies, app.course.clone(), messages.clone());
+    if let Some(file) = app.own_file.clone() {
+        chores::watch_own_file(file, Source::clone(&app.lesson().entries[0].source), messages.clone());
+    } else {
+        let edits = Edits::new(&surroundings.home);
+        let copies = edits.read_all();
+        app.edits = chores::edited_sources(&app.course, &copies);
+        chores::watch_edits(edits, copies, app.course.clone(), messages.clone());
+    }
 
     let (saver, saving) = chores::progress_saver(ProgressFile::new(&surroundings.home), messages.clone());
     let (recordings, played) = (app.recordings.clone(), messages.clone());
@@ -68,6 +73,12 @@ pub fn run(mut app: App, surroundings: Surroundings) -> Result<()> {
     drop(saving.join());
     // A terminal that has closed is a way of quitting, not an error.
     if super::terminal::is_present() { result } else { Ok(()) }
+}
+
+fn edit(path: &Path, what: &str, app: &mut App, terminal: &mut Terminal) -> Result<()> {
+    let trouble = terminal.lend(|| chores::open_editor(path))?.err().map(|error| format!("{error:#}. "));
+    app.tell(format!("{}{what} runs whenever you save it: {}", trouble.unwrap_or_default(), path.display()));
+    Ok(())
 }
 
 impl Shell {
@@ -123,25 +134,21 @@ impl Shell {
             Effect::Send(request) => self.live.iter().for_each(|live| live.send(request.clone())),
             Effect::Play { id, job } => drop(self.player.send((id, job))),
             Effect::Compile { id, job } => drop(self.compiler.send((id, job))),
+            // A file of one's own is no place in the course.
+            Effect::SaveProgress(_) if app.own_file.is_some() => {}
             Effect::SaveProgress(progress) => drop(self.saver.send(progress)),
-            Effect::Edit(job) => match Edits::new(&self.surroundings.home).ensure(
-                &job.lesson,
-                &job.variant.name,
-                &job.source.main.text,
-            ) {
-                Ok(path) => {
-                    let trouble = terminal
-                        .lend(|| chores::open_editor(&path))?
-                        .err()
-                        .map(|error| format!("{error:#}. "));
-                    app.tell(format!(
-                        "{}Your copy runs whenever you save it: {}",
-                        trouble.unwrap_or_default(),
-                        path.display()
-                    ));
+            Effect::Edit { job, header } => {
+                let edits = Edits::new(&self.surroundings.home);
+                let copy = match &header {
+                    Some(header) => edits.ensure_header(&job.lesson, &job.variant.name, header),
+                    None => edits.ensure(&job.lesson, &job.variant.name, &job.source.main.text),
+                };
+                match copy {
+                    Ok(path) => edit(&path, "Your copy", app, terminal)?,
+                    Err(error) => app.tell(format!("{error:#}")),
                 }
-                Err(error) => app.tell(format!("{error:#}")),
-            },
+            }
+            Effect::EditInPlace(path) => edit(&path, "Your file", app, terminal)?,
             Effect::Save { stem, extension, text } => {
                 app.tell(
                     chores::save_new(&stem, extension, &text)

@@ -45,6 +45,8 @@ impl App {
                 Ok(_) => "You have an edited copy; o runs it.".into(),
                 Err(error) => format!("Your copy is not in use: {error}"),
             }),
+            Some(staging.now.job.variant.understood.join(" "))
+                .filter(|notes| staging.now.job.is_copy() && !notes.is_empty()),
             self.obstacle()
                 .flatten()
                 .filter(|_| self.lost_gpu)
@@ -90,6 +92,9 @@ impl App {
             _ if self.visit.playhead.inspecting => {
                 vec![offer(Left, "time"), offer(Up, "SM"), offer(ZoomIn, "zoom"), offer(Escape, "leave")]
             }
+            _ if self.own_file.is_some() => {
+                offers(&[Edit, Up, Left, NextView, ScrollUp, Pin, Inspect, FullScreen, Export])
+            }
             _ if step.is_exercise => offers(&[Edit, Hint, NextView, ScrollUp, Next, Original]),
             _ if step.challenge.is_some() && self.beat < Beat::Explain => {
                 offers(&[Up, Left, Hint, Next, NextView, Reset])
@@ -105,6 +110,9 @@ impl App {
             ]),
         };
         offered.iter_mut().filter(|(label, _)| *label == next.0).for_each(|usual| *usual = next);
+        if self.overlay.is_none() && self.failing_case().is_some() {
+            offered.splice(0..0, offers(&[FailingCase]));
+        }
         if self.lacks_compiler() {
             offered.insert(0, offer(Install, "install the compiler"));
         }

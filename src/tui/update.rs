@@ -30,7 +30,14 @@ impl App {
             Message::Edited(edits) => {
                 let before = self.edit().cloned();
                 self.edits = edits;
-                self.visit.original &= self.edit() == before.as_ref();
+                if self.edit() != before.as_ref() {
+                    (self.visit.original, self.visit.scroll) = (false, 0);
+                }
+            }
+            Message::Reread(lesson) => {
+                self.visit.ghost = self.run().filter(|run| run.trace.is_some()).cloned();
+                (self.course, self.visit.scroll) = (self.course.of_only(*lesson).into(), 0);
+                self.runs.forget_failures();
             }
             Message::Installing(line) => self.installing = Some(line),
             Message::Installed(result) => {
@@ -82,7 +89,9 @@ impl App {
         if let (true, Some(Some(failure))) = (was_live, self.obstacle()) {
             // The menu gives the reason by itself.
             let in_menu = matches!(self.overlay, Some(Overlay::Menu { .. }));
-            let why = (!in_menu).then(|| format!("Playing recordings. {failure}"));
+            let instead =
+                if self.own_file.is_some() { "Your file cannot run here." } else { "Playing recordings." };
+            let why = (!in_menu).then(|| format!("{instead} {failure}"));
             let earlier = self.notice.take();
             self.visit.continuous = false;
             self.snap_to_recording(None);
@@ -179,6 +188,18 @@ impl App {
 
     fn in_step(&mut self, action: Action) {
         match action {
+            Action::Next
+            | Action::Back
+            | Action::NextStep
+            | Action::PreviousStep
+            | Action::Menu
+            | Action::Exercise
+            | Action::Hint
+            | Action::Original
+                if self.own_file.is_some() =>
+            {
+                self.tell("That key is for the course, which `cuda-lessons` alone opens.")
+            }
             Action::Next => self.next_beat(),
             Action::Back => self.previous_beat(),
             Action::NextStep => self.next_step(),
@@ -192,13 +213,8 @@ impl App {
             Action::ScrollDown => self.scroll(true),
             Action::Hint if self.step().challenge.is_some() => self.visit.hints += 1,
             Action::Hint => self.tell("Only challenges and exercises have hints."),
-            Action::Edit => match self.original_job() {
-                Some(job) => {
-                    self.visit.original = false;
-                    self.effects.push(Effect::Edit(job));
-                }
-                None => self.tell("This step has no kernel."),
-            },
+            Action::Edit => self.open_in_editor(),
+            Action::FailingCase => self.open_failing_case(),
             Action::Original if self.edit().is_some() => self.visit.original ^= true,
             Action::Original => self.tell("This is the original: you have not edited it."),
             Action::Install => self.install(),
@@ -317,7 +333,7 @@ impl App {
             self.effects.push(Effect::Send(Request::Cancel));
         } else if self.visit.full_screen {
             self.visit.full_screen = false;
-        } else {
+        } else if self.own_file.is_none() {
             self.open_menu();
         }
     }

@@ -51,7 +51,11 @@ pub fn header(
         }
         Some((lesson, index)) => {
             let taught = lesson.taught();
-            let count = if index < taught { format!(" {}/{taught}  ", index + 1) } else { " ".into() };
+            let count = if index < taught && !lesson.entries.iter().any(|entry| entry.variant.is_own_file) {
+                format!(" {}/{taught}  ", index + 1)
+            } else {
+                " ".into()
+            };
             let title = span(&lesson.steps[index].title, theme.strong());
             vec![span(&lesson.title, theme.figure()), span(count, theme.faint()), title]
         }

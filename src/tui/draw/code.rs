@@ -41,6 +41,12 @@ pub fn scroll_range(listing: &Listing) -> (i32, i32) {
     (-(focus.start as i32), (rows.len() - focus.start) as i32)
 }
 
+/// The place among the listing's files of the one that the view has been scrolled to.
+pub fn file_on_screen(listing: &Listing, scroll: i32) -> usize {
+    let (rows, focus) = rows(listing);
+    rows.get(focus.start.saturating_add_signed(scroll as isize)).or(rows.last()).map_or(0, |row| row.file)
+}
+
 /// The pieces of each line.
 pub fn coloured(code: &str, theme: &Theme) -> Vec<Vec<Span<'static>>> {
     let line =
@@ -49,7 +55,8 @@ pub fn coloured(code: &str, theme: &Theme) -> Vec<Vec<Span<'static>>> {
 }
 
 pub fn draw(listing: &Listing, scroll: i32, theme: &Theme, area: Rect, buffer: &mut Buffer) -> Caption {
-    let ((rows, focus), height, is_error) = (rows(listing), usize::from(area.height), listing.focus.is_error);
+    let ((rows, focus), height, is_error) =
+        (rows(listing), usize::from(area.height), !listing.faults.is_empty());
     // It opens with the focus in the middle, but shows no more of other files than it must.
     let begin = rows.partition_point(|row| row.file < listing.focus.file);
     let end = rows.partition_point(|row| row.file <= listing.focus.file);
@@ -65,10 +72,10 @@ pub fn draw(listing: &Listing, scroll: i32, theme: &Theme, area: Rect, buffer: &
             return Line::from_iter(is_title.then(|| span(format!("─── {} ───", file.name), theme.faint())));
         };
         let lit = focus.contains(&index);
-        let (mark, style) = match (lit, is_error) {
-            (true, true) => ('✗', theme.tone(Tone::Bad)),
-            (true, false) => ('▌', theme.accent()),
-            (false, _) => (' ', theme.faint()),
+        let (mark, style) = match () {
+            () if listing.faults.contains(&(row.file, line)) => ('✗', theme.tone(Tone::Bad)),
+            () if lit && !is_error => ('▌', theme.accent()),
+            () => (' ', theme.faint()),
         };
         // Dimming the rest only helps where there is little room to find the mark.
         let dimmed = !lit && !focus.is_empty() && !is_error && height < 20 && scroll == 0;
@@ -80,6 +87,6 @@ pub fn draw(listing: &Listing, scroll: i32, theme: &Theme, area: Rect, buffer: &
     });
     put(buffer, area, &lines.collect::<Vec<_>>());
     let shown = rows.get(top).map_or(0, |row| row.file);
-    let whose = if listing.is_copy && shown == 0 { "your copy of " } else { "" };
+    let whose = if listing.copies.contains(&shown) { "your copy of " } else { "" };
     faint_caption(format!("{whose}{}   [ ] scroll", listing.files.get(shown)?.name), theme)
 }

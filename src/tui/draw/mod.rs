@@ -22,3 +22,4 @@ mod timeline;
 mod tree;
 
 pub use self::screen::{draw, has_code_beside, prose_scroll, view_scroll_range};
+pub use code::file_on_screen;
