@@ -95,7 +95,8 @@ fn a_missing_part_is_told_from_a_mistake() {
         ("#include <cooperative_groups.h>", Linking::None, Some(Cause::NoCompiler)),
         ("#include <cuda/atomic>", Linking::None, Some(Cause::NoCompiler)),
         ("", Linking::WithRuntime, Some(Cause::NoCompiler)),
-        ("#include <stdio.h>", Linking::None, Some(Cause::Source)),
+        ("#include <stdio.h>", Linking::None, None),
+        ("#include <no_such.h>", Linking::None, Some(Cause::Source)),
         ("#error cannot open source file", Linking::None, Some(Cause::Source)),
     ] {
         assert_eq!(cause_of_failing(&bare, 90, text, linking), cause, "{text}");

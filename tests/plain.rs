@@ -5,20 +5,29 @@ mod common;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use common::stage::{COURSE, RECORDINGS, Stage};
+use cuda_lessons::code::advice;
 use cuda_lessons::code::device::DeviceCode;
+use cuda_lessons::code::source::{File, Source};
+use cuda_lessons::knob::Knob;
 use cuda_lessons::launch::grid::Grid;
 use cuda_lessons::launch::job::Job;
+use cuda_lessons::launch::plan::{KernelFacts, Plan};
 use cuda_lessons::launch::program::Program;
 use cuda_lessons::launch::recipe::Way;
-use cuda_lessons::lesson::Course;
 use cuda_lessons::lesson::own_file::OwnFile;
 use cuda_lessons::lesson::step::Pick;
 use cuda_lessons::lesson::understand::Told;
+use cuda_lessons::outcome::verdict::{Finding, FindingKind, Verdict};
 use cuda_lessons::report::export::export;
+use cuda_lessons::report::words;
+use cuda_lessons::run::Run;
 use cuda_lessons::toolkit::compiler::Compiler;
+use cuda_lessons::tui::message::{Effect, Message};
+use proptest::prelude::*;
+use proptest::sample::Index;
 use strum::IntoEnumIterator;
 
-static COURSE: LazyLock<Course> = LazyLock::new(|| Course::load(None).unwrap());
 static COMPILER: LazyLock<Compiler> = LazyLock::new(|| common::compiler(13));
 
 fn corpus() -> Vec<PathBuf> {
@@ -198,4 +207,81 @@ fn common_walls_get_a_line_of_advice() {
 fn a_slip_in_a_whole_program_is_reported_at_its_own_line() {
     let text = "#include <cstdint>\nint main() {\n}\n__global__ void k(const float* in, uint32_t n, float* out) {\n*out = nothing;\n}";
     assert!(refusal(&own(text, Told::default())).starts_with("my.cu(5): error"));
+}
+
+#[test]
+fn an_unchanged_copy_is_launched_as_its_variant_is() {
+    for lesson in &COURSE.lessons {
+        for entry in &lesson.entries {
+            assert_eq!(lesson.edited(entry, &entry.source.main.text).unwrap().variant, entry.variant);
+        }
+    }
+}
+
+#[test]
+fn a_templates_other_types_are_not_the_elements() {
+    let text = "template <class T, class Index, class Sum = unsigned int>
+        __global__ void k(const T* x, Index n, T* y) { *y = Sum(x[threadIdx.x]); }";
+    let job = own(text, Told::default());
+    assert!(launch(&job).starts_with("k<float, size_t, unsigned int><<<one"), "{}", launch(&job));
+    COMPILER.build(&job.unit(), 90).unwrap();
+}
+
+#[test]
+fn a_grid_that_could_launch_too_many_children_is_refused() {
+    let text = "__global__ void child() {}
+        __global__ void k(const float* x, int n, float* y) { *y = x[blockIdx.x + threadIdx.x]; child<<<1, 1>>>(); }";
+    let facts = [KernelFacts { blocks_per_sm: 8, ..KernelFacts::default() }];
+    let plan = |n| Plan::new(&own(text, Told::default()).with(Knob::N, n), &RECORDINGS.device, &facts);
+    assert!(plan(2048).is_ok());
+    assert!(plan(2049).err().unwrap().message.contains("may be pending"));
+}
+
+#[test]
+fn findings_are_marked_and_the_failing_case_is_one_key_away() {
+    let path = corpus().into_iter().find(|path| path.ends_with("right-whole-program.cu")).unwrap();
+    let file = OwnFile::new(&path, None, Told::default(), &COURSE).unwrap();
+    let course = COURSE.of_only(file.lesson(file.entry(file.read(None).unwrap())));
+    let mut stage = Stage::in_last_lesson(course);
+    let Some(Effect::Compile { id, job }) =
+        stage.effects.drain(..).find(|effect| matches!(effect, Effect::Compile { .. }))
+    else {
+        panic!("it is not compiled")
+    };
+    let finding = Finding {
+        kind: FindingKind::Race,
+        file: job.source.main.name.clone(),
+        lines: vec![38, 41],
+        message: "they race".into(),
+    };
+    let verdict = Verdict {
+        findings: vec![finding],
+        case: Some("n=33".parse().unwrap()),
+        ..Verdict::new(false, 1.0, 1.0, "they race".into())
+    };
+    let run = Run { verdict: Some(verdict), status: None, ..Run::starting(&job) };
+    let report = words::report(&run);
+    assert!(report.contains(&("finding", "right-whole-program.cu:38,41: they race".into())));
+    assert!(report.contains(&("case", "to see it fail, add --set n=33".into())));
+    stage.app.update(Message::Delivered { id, run: run.into() });
+    let screen = stage.keys("\t\t").screen();
+    assert!([" 38✗", " 39 ", " 41✗", "v failing case"].iter().all(|mark| screen.contains(mark)), "{screen}");
+    assert_eq!(stage.keys("v").job().params.get(Knob::N), 33);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(200))]
+    /// As a file is while it is being typed.
+    #[test]
+    fn a_file_with_a_piece_missing_is_never_a_crash(which: Index, from: Index, length in 0..200usize) {
+        let text = std::fs::read_to_string(which.get(&corpus())).unwrap();
+        let from = from.index(text.len());
+        let text = format!("{}{}", &text[..from], text.get(from + length..).unwrap_or_default());
+        let file = OwnFile::new("my.cu".as_ref(), None, Told::default(), &COURSE).unwrap();
+        let source = Source { main: File { name: "my.cu".into(), text }, headers: Vec::new() };
+        let entry = file.entry(source);
+        advice::on_failure(&entry.source, &[], false);
+        let lines = |source: &Source| source.main.text.matches('\n').count();
+        prop_assert_eq!(lines(&DeviceCode::of(&entry.source, &[]).source), lines(&entry.source));
+    }
 }

@@ -10,6 +10,8 @@ const MOST_STEPS: u32 = 200;
 const TYPE_WORDS: &str =
     "unsigned signed int long const size_t std : uint uint32_t uint64_t int32_t int64_t dim3";
 
+type Operator = fn(i64, i64) -> Option<i64>;
+
 struct Reader<'a> {
     code: &'a Passage<'a>,
     known: &'a dyn Fn(&str) -> Option<i64>,
@@ -41,7 +43,7 @@ impl Reader<'_> {
     fn binding(&self, start: usize, least: u8) -> Option<(i64, usize)> {
         let (mut left, mut at) = self.operand(start)?;
         loop {
-            let (tightness, length, apply): (u8, usize, fn(i64, i64) -> Option<i64>) =
+            let (tightness, length, apply): (u8, usize, Operator) =
                 match [0, 1, 2].map(|ahead| self.code.word(at + ahead)) {
                     ["*", ..] => (3, 1, i64::checked_mul),
                     ["/", ..] => (3, 1, i64::checked_div),

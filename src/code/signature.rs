@@ -51,6 +51,11 @@ fn place(file: &File, offset: usize) -> String {
     format!("{}:{}", file.name, text::line_at(&file.text, offset))
 }
 
+fn written(file: &File, words: &[Word]) -> String {
+    let ends = words.first().zip(words.last());
+    ends.map_or("", |(first, last)| &file.text[first.0..last.0 + last.1.len()]).into()
+}
+
 /// The declarations inside the bracket at `open`.
 fn parameters(file: &File, words: &[Word], open: usize) -> Vec<Parameter> {
     let inside = words.get(open + 1..closing(words, open)).unwrap_or_default();
@@ -67,10 +72,7 @@ fn parameters(file: &File, words: &[Word], open: usize) -> Vec<Parameter> {
             c_type: plain.join(" "),
             is_pointer: words.iter().any(|word| word.1 == "*" || word.1 == "["),
             is_const: pointee.iter().any(|word| word.1 == "const"),
-            default: words
-                .split(|word| word.1 == "=")
-                .nth(1)
-                .map(|value| value.iter().map(|word| word.1).collect()),
+            default: words.split(|word| word.1 == "=").nth(1).map(|value| written(file, value)),
             place: place(file, offset),
         })
     });

@@ -227,7 +227,16 @@ fn template_arguments(signature: &Signature, launch: &Launch) -> Result<Vec<(Str
     let argument = |parameter: &Parameter| {
         let Parameter { place, name, c_type, default, .. } = parameter;
         let argument = match (launch.bind.get(name), default) {
-            _ if matches!(&**c_type, "class" | "typename") => TemplateArgument::Element,
+            _ if matches!(&**c_type, "class" | "typename") => {
+                let uses = || signature.parameters.iter().filter(|parameter| parameter.c_type == *name);
+                match default {
+                    _ if uses().any(|parameter| parameter.is_pointer) => TemplateArgument::Element,
+                    Some(default) => TemplateArgument::Given(default.clone()),
+                    // Only lengths are passed by value.
+                    None if uses().next().is_some() => TemplateArgument::Given("size_t".into()),
+                    None => TemplateArgument::Element,
+                }
+            }
             (Some(told), _) if told == "threads" => TemplateArgument::Threads,
             (Some(told), _) => {
                 let is_value = told.parse::<u32>().is_ok() || told.parse::<bool>().is_ok();
@@ -260,14 +269,16 @@ impl Binding {
             }
         }
         let resolved = |parameter: &Parameter| {
-            let is_generic = signature.template.iter().any(|own| own.name == parameter.c_type);
             // Our own `T` stays, since it is whatever the `dtype` knob says.
             let behind = |name: String, file: &File| match name == "T" && mentions(&file.text, "ELEMENT") {
                 true => name,
                 false => usage::behind_aliases(&name, &file.text),
             };
-            let c_type =
-                if is_generic { "T".into() } else { source.files().fold(parameter.c_type.clone(), behind) };
+            let c_type = match template.iter().find(|(name, _)| *name == parameter.c_type) {
+                Some((_, TemplateArgument::Given(c_type))) => c_type.clone(),
+                Some(_) => "T".into(),
+                None => source.files().fold(parameter.c_type.clone(), behind),
+            };
             Parameter { c_type, ..parameter.clone() }
         };
         let parameters: Vec<_> = signature.parameters.iter().map(resolved).collect();

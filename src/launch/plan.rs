@@ -200,6 +200,17 @@ impl Plan {
                     commas(MOST_BLOCKS_DOWN)
                 )
             })?;
+            // Going past the limit can hang the card, and nothing says which of its threads launch.
+            let is_unguarded = job.variant.is_own_file
+                && job.variant.recipe.has(Way::DeviceLaunch)
+                && !job.variant.takes("launches");
+            refuse_unless(!is_unguarded || blocks * u64::from(threads) <= PENDING_LAUNCH_LIMIT, || {
+                format!(
+                    "each of {} × {threads} threads could launch a child, and only {} launches may be pending; lower n or maxblocks, or give --grid one",
+                    counted(blocks, "block"),
+                    commas(PENDING_LAUNCH_LIMIT)
+                )
+            })?;
             launches.push(PlannedLaunch {
                 kernel: launch.kernel.clone(),
                 blocks: blocks as u32,

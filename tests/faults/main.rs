@@ -7,6 +7,7 @@ mod doctor;
 mod home;
 mod lesson_folders;
 mod old_toolkits;
+mod own_files;
 mod recordings;
 mod sandbox;
 mod saving;
