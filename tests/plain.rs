@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use common::stage::{COURSE, RECORDINGS, Stage};
 use cuda_lessons::code::advice;
-use cuda_lessons::code::device::DeviceCode;
+use cuda_lessons::code::device::{DeviceCode, without_host_code};
 use cuda_lessons::code::source::{File, Source};
 use cuda_lessons::knob::Knob;
 use cuda_lessons::launch::grid::Grid;
@@ -214,6 +214,7 @@ fn an_unchanged_copy_is_launched_as_its_variant_is() {
     for lesson in &COURSE.lessons {
         for entry in &lesson.entries {
             assert_eq!(lesson.edited(entry, &entry.source.main.text).unwrap().variant, entry.variant);
+            assert_eq!(without_host_code(&entry.source), *entry.source);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What a kernel's declaration says: its name, its parameters and any template parameters.
 
+use std::ops::Range;
+
 use super::items::{self, Item, Kind, Word, closing, is_name, outermost};
 use super::source::File;
 use crate::text;
@@ -18,6 +20,8 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// The tokens between its braces.
     pub body: Vec<String>,
+    /// In its file, from 0.
+    pub lines: Range<usize>,
     /// `file:line`.
     pub place: String,
 }
@@ -90,6 +94,7 @@ fn signature(file: &File, item: &Item, scope: &[String]) -> Option<Signature> {
         template: if words[0].1 == "template" { parameters(file, words, 1) } else { Vec::new() },
         parameters: parameters(file, words, name + 1),
         body: words[open..].iter().map(|word| word.1.into()).collect(),
+        lines: text::line_at(&file.text, item.range().start) - 1..text::line_at(&file.text, item.range().end),
         place: place(file, words[name].0),
     })
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use strum::IntoStaticStr;
 
 use crate::code::lexer::{self, Token};
+use crate::code::signature::{self, Signature};
 use crate::code::source::{File, Source, marker};
 use crate::launch::cpp::HostCode;
 use crate::launch::job::Job;
@@ -106,7 +107,8 @@ fn faults_in(files: &[&File], run: &Run) -> Vec<Vec<(usize, usize)>> {
 }
 
 impl<'a> Listing<'a> {
-    /// The job's file and its headers. In focus is what went wrong, or else `region`, or else the first region.
+    /// The job's file and its headers. In focus is what went wrong, or else `region`, the first region
+    /// or, in a file of one's own, the kernel.
     pub fn of_kernel(job: &'a Job, original: &Source, region: Option<&str>, run: Option<&Run>) -> Self {
         let (files, main) = (Vec::from_iter(job.source.files()), &job.source.main);
         let is_changed =
@@ -120,6 +122,11 @@ impl<'a> Listing<'a> {
         let is_at_hand = |focus: &Focus| !job.edited || focus.file == 0 || copies.contains(&focus.file);
         let focus = on_fault.or_else(|| Focus::on_region(&files, region?).filter(is_at_hand)).or_else(|| {
             main.text.lines().filter_map(marker).find_map(|name| Focus::on_region(&[main], name))
+        });
+        let focus = focus.or_else(|| {
+            let is_launched =
+                |kernel: &Signature| job.variant.is_own_file && kernel.name == job.variant.launches[0].kernel;
+            Some(Focus { file: 0, lines: signature::kernels(main).into_iter().find(is_launched)?.lines })
         });
         let files = files.into_iter().map(Cow::Borrowed).collect();
         Self { files, focus: focus.unwrap_or_default(), faults: faults.concat(), copies, is_numbered: true }

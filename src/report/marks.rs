@@ -81,7 +81,7 @@ impl Mark {
 
     pub fn line(&self, name_width: usize) -> String {
         let goal = self.goal.as_ref().map(|Goal { is_met, text }| {
-            format!("\n    goal {}: {text}", if *is_met { "met" } else { "not met" })
+            format!("\n    goal ({text}): {}", if *is_met { "met" } else { "not met" })
         });
         format!(
             "{:<name_width$}  {:<16} {:>9}  {}{}",

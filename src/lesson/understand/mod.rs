@@ -164,6 +164,11 @@ fn place_result(variant: &mut Variant, source: &Source) -> Result<()> {
             });
         }
     }
+    // A host program would zero a counter that it passes, so its kernel need not.
+    if variant.is_own_file && variant.takes("ticket") {
+        clear.push("ticket".into());
+        variant.understood.push("Its counter is zeroed before each call.".into());
+    }
     variant.clear.extend(clear);
     Ok(())
 }
