@@ -16,5 +16,6 @@ pub mod store;
 pub mod text;
 pub mod toolkit;
 pub mod tui;
+pub mod watch;
 pub mod worker;
 pub mod workload;

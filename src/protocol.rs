@@ -35,6 +35,10 @@ pub enum Request {
 pub enum Task {
     /// Validate this many times, untimed.
     Check { repeats: u32 },
+    /// Validate once, and watch it for races even if it is one of ours.
+    Watch,
+    /// It has just faulted. Watch it to find out where, in a copy that cannot.
+    Explain,
     Measure {
         sampling: Sampling,
         /// Trace too, binning above this many spans.

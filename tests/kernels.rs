@@ -5,7 +5,7 @@ mod common;
 use cuda_lessons::code::source::{File, Source};
 use cuda_lessons::data::buffer::Launches;
 use cuda_lessons::gpu::tracer::TraceArgument;
-use cuda_lessons::launch::job::{Job, Unit};
+use cuda_lessons::launch::job::{Job, Logging, Unit};
 use cuda_lessons::launch::recipe::Linking;
 use cuda_lessons::lesson::files::Folder;
 use cuda_lessons::lesson::step::Pick;
@@ -38,6 +38,21 @@ fn build_everything(major: u32, target: Option<u32>, settings: &str) {
         let theirs = compiler.installation.root.to_string_lossy();
         let mut warnings = image.build.warnings.lines().filter(|line| line.contains("): warning"));
         assert_eq!(warnings.find(|line| !line.starts_with(&*theirs)), None, "{name}");
+        if unit.linking != Linking::WithoutRuntime {
+            for copy in [job.traced_unit(), unit.with(Logging::Threads)] {
+                let built = |other: &Unit| {
+                    if *other == unit { Ok(image.clone()) } else { compiler.build(other, target) }
+                };
+                let logging = compiler
+                    .build_from(&copy, target, &built)
+                    .unwrap_or_else(|failure| panic!("{name}: {failure}"));
+                assert!(
+                    logging.register_class() <= image.register_class()
+                        || job.source.main.text.contains("__launch_bounds__"),
+                    "{name}"
+                );
+            }
+        }
         match unit.linking {
             Linking::WithoutRuntime => {
                 assert!(image.build.link_error.unwrap().contains("Undefined reference"), "{name}")
@@ -72,7 +87,7 @@ fn stealing_uses_the_hardware_from_sm_100() {
     for compiler in [12, 13].map(common::compiler) {
         for job in &stealers {
             let cancels = |target| {
-                compiler.ptx(&job.unit(), target).unwrap().contains("clusterlaunchcontrol.try_cancel")
+                compiler.build(&job.unit(), target).unwrap().ptx.contains("clusterlaunchcontrol.try_cancel")
             };
             assert!(cancels(100) && !cancels(90), "{}", job.variant.name);
         }

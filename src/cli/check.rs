@@ -1,7 +1,7 @@
 //! `check`: every variant gives the verdict expected of it, or every recording is whole and fresh.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, ensure};
 
@@ -12,8 +12,10 @@ use crate::knob::Knob;
 use crate::knob::params::{Params, crossed};
 use crate::launch::job::{Job, Logging};
 use crate::lesson::own_file::is_file;
-use crate::lesson::{Course, Entry, Lesson, coverage, distinct_units};
+use crate::launch::recipe::Way;
+use crate::lesson::{Course, Entry, Lesson, coverage};
 use crate::outcome::failure::Cause;
+use crate::outcome::verdict::Verdict;
 use crate::protocol::Task;
 use crate::report::words;
 use crate::runner::recordings::Freshness;
@@ -127,13 +129,22 @@ fn cases(entry: &Entry, options: &Options) -> Vec<Params> {
     cases
 }
 
-/// Each job with how many times to validate it.
-fn checks(lesson: &Lesson, entry: &Entry, options: &Options) -> Vec<(Job, u32)> {
+/// Each job with what to do with it.
+fn checks(lesson: &Lesson, entry: &Entry, options: &Options) -> Vec<(Job, Task)> {
     let jobs = cases(entry, options).into_iter().map(|case| entry.job(&lesson.name, &case));
     // Twice, since a bad reset shows only on a later call.
-    let distinct: BTreeMap<_, _> = jobs.map(|job| (job.params.clone(), (job, 2))).collect();
+    let distinct: BTreeMap<_, _> =
+        jobs.map(|job| (job.params.clone(), (job, Task::Check { repeats: 2 }))).collect();
     let mut checks: Vec<_> = distinct.into_values().collect();
     let variant = &entry.variant;
+    // Our own right kernels must give the watcher no cause for alarm.
+    if variant.built_in
+        && !options.small
+        && !variant.flaw.is_some_and(|flaw| flaw.is_a_bug())
+        && !variant.recipe.has(Way::Unlinked)
+    {
+        checks.push((entry.job(&lesson.name, &variant.workload.tiny), Task::Watch));
+    }
     // Where blocks take work as they go, every call shares it out differently.
     if options.thorough
         && variant.workload.item == Item::Task
@@ -141,7 +152,7 @@ fn checks(lesson: &Lesson, entry: &Entry, options: &Options) -> Vec<(Job, u32)> 
         && !variant.recipe.has_host_step()
     {
         let busy = setting("n=2^23 rows=4096 tiles=8192 work=16 cluster=2 stages=2");
-        checks.push((entry.job(&lesson.name, &busy), AGREEING_REPEATS));
+        checks.push((entry.job(&lesson.name, &busy), Task::Check { repeats: AGREEING_REPEATS }));
     }
     checks
 }
@@ -156,24 +167,29 @@ fn check_live(sources: &Sources, course: &Course, options: &Options) -> Result<u
         }
     }
     all.sort_by_cached_key(|(job, _)| job.input_key());
-    let mut worker = sources.connect(
-        distinct_units(all.iter().map(|(job, _)| job.clone()))
-            .into_iter()
-            .filter(|unit| unit.logging == Logging::None)
-            .collect(),
-    )?;
+    let mut seen = HashSet::new();
+    let copies = |(job, task): &(Job, Task)| {
+        [job.unit(), job.unit().with(if *task == Task::Watch { Logging::Threads } else { Logging::None })]
+    };
+    let mut worker =
+        sources.connect(all.iter().flat_map(copies).filter(|unit| seen.insert(unit.clone())).collect())?;
     let progress = ProgressLine::new(all.len());
     progress.say(&words::card(&worker.machine.device))?;
 
     let (mut passed, mut failed, mut skips) = (0, 0, BTreeMap::<String, u64>::new());
     let mut lacks_compiler = false;
-    for (job, repeats) in &all {
+    for (job, task) in &all {
         progress.doing(&job.setting().describe());
-        let run = worker.run(job, Task::Check { repeats: *repeats }, &|_| ());
+        let run = worker.run(job, *task, &|_| ());
         let standing = words::standing(&run);
         match (&run.failure, run.exit_status()) {
             (Some(failure), _) if failure.cause == Cause::NoGpu => return Err(failure.clone().into()),
             (_, 0) => passed += 1,
+            (None, _) if job.variant.built_in && run.verdict.as_ref().is_some_and(Verdict::is_unproven) => {
+                *skips
+                    .entry(format!("{} {}: {}", job.lesson, job.variant.name, standing.reason))
+                    .or_default() += 1;
+            }
             (failure, 3) => {
                 lacks_compiler |= failure.as_ref().is_some_and(|failure| failure.cause == Cause::NoCompiler);
                 *skips

@@ -54,6 +54,7 @@ functions! {
     cuGraphExecDestroy(graph: CUgraphExec);
     cuModuleLoadData(out: *mut CUmodule, image: *const c_void);
     cuModuleGetFunction(out: *mut CUfunction, module: CUmodule, name: *const c_char);
+    cuModuleGetGlobal_v2(out: *mut u64, bytes: *mut usize, module: CUmodule, name: *const c_char);
     cuModuleUnload(module: CUmodule);
     cuFuncGetAttribute(out: *mut i32, attribute: CUfunction_attribute, kernel: CUfunction);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(out: *mut i32, kernel: CUfunction, threads: i32, shared: usize);

@@ -8,6 +8,7 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUlaunchAttri
 
 use super::context::Gpu;
 use super::driver::{self, fetched};
+use super::memory::Region;
 use crate::launch::plan::KernelFacts;
 use crate::outcome::failure::{Cause, Outcome};
 
@@ -69,6 +70,16 @@ impl Module {
         let handle =
             fetched(null_mut(), |out| unsafe { driver::cuModuleLoadData(out, cubin.as_ptr().cast()) })?;
         Ok(Rc::new(Self { gpu, handle }))
+    }
+
+    /// Sets the variable through which a rewritten copy finds its log.
+    pub fn set_probe_log(&self, log: &[u8]) -> Outcome<()> {
+        let mut bytes = 0;
+        // SAFETY: the module is loaded, and the pointers are to locals.
+        let address = fetched(0, |out| unsafe {
+            driver::cuModuleGetGlobal_v2(out, &mut bytes, self.handle, c"probe_log".as_ptr())
+        })?;
+        Region::at(self.gpu, address, bytes as u64).write(0, log)
     }
 
     pub fn kernel(self: &Rc<Self>, name: &str) -> Outcome<Kernel> {

@@ -33,6 +33,10 @@ impl Drop for Memory {
 }
 
 impl Region {
+    pub(super) fn at(gpu: Gpu, address: u64, bytes: u64) -> Self {
+        Self { gpu, address, bytes }
+    }
+
     #[must_use]
     pub fn part(self, offset: u64, bytes: u64) -> Self {
         assert!(offset + bytes <= self.bytes, "a part lies within its region");

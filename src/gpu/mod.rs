@@ -8,3 +8,4 @@ pub mod kernel;
 pub mod memory;
 pub mod stopwatch;
 pub mod tracer;
+pub mod watcher;

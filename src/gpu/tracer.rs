@@ -1,5 +1,7 @@
 //! The host's side of `trace.cuh`.
 
+use std::collections::HashMap;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::context::Gpu;
@@ -11,6 +13,8 @@ use crate::outcome::trace::{FIRST_CHILD, MOST_SPANS, Trace, TraceEntry};
 
 const COUNT_STRIDE: usize = cuda_constant!("include/basics/trace.cuh", "COUNT_STRIDE") as usize;
 const PLACE_BITS: u32 = cuda_constant!("include/basics/trace.cuh", "PLACE_BITS") as u32;
+const END_SLOTS: u32 = cuda_constant!("include/basics/trace.cuh", "END_SLOTS") as u32;
+const END_SPREAD: u32 = cuda_constant!("include/basics/trace.cuh", "END_SPREAD") as u32;
 const ENTRY_BYTES: u64 = size_of::<TraceEntry>() as u64;
 
 /// `Trace` in `trace.cuh`. All zeros logs nothing.
@@ -26,6 +30,11 @@ pub struct TraceArgument {
 }
 
 impl TraceArgument {
+    /// The part that is `TraceLog`.
+    pub fn log(&self) -> &[u8] {
+        &bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, launch)]
+    }
+
     /// For the call's `launch`-th launch.
     pub fn numbered(self, launch: u32) -> Value {
         bytemuck::cast(Self { launch, ..self })
@@ -44,7 +53,7 @@ impl Tracer {
         let queues = sms.min(1 << (32 - PLACE_BITS));
         Ok(Self {
             entries: Memory::new(gpu, MOST_SPANS as u64 * ENTRY_BYTES)?,
-            counts: Memory::new(gpu, u64::from(queues) * COUNT_STRIDE as u64 * 4)?,
+            counts: Memory::new(gpu, u64::from(queues) * COUNT_STRIDE as u64 * 4 + u64::from(END_SLOTS) * 8)?,
             queues,
             queue_length: MOST_SPANS as u32 / queues,
         })
@@ -55,6 +64,7 @@ impl Tracer {
         let mut counts: Vec<u32> =
             (0..self.queues).flat_map(|queue| [queue << PLACE_BITS; COUNT_STRIDE]).collect();
         counts[1] = FIRST_CHILD;
+        self.counts.0.fill(&[0])?;
         self.counts.0.write(0, &counts)?;
         self.entries.0.fill(&[0])?;
         let (entries, counts) = (self.entries.0.address, self.counts.0.address);
@@ -67,9 +77,16 @@ impl Tracer {
         })
     }
 
+    /// How many device-side launches a rewritten copy asked for, whether or not it was let.
+    pub fn launches_asked(&self) -> Outcome<u64> {
+        Ok(self.counts.0.part(8, 4).read::<u32>()?[0].into())
+    }
+
     pub fn collect(&self, span_limit: usize) -> Outcome<Trace> {
+        let words = self.counts.0.read::<u32>()?;
+        let (counts, ends) = words.split_at(self.queues as usize * COUNT_STRIDE);
         let (mut entries, mut dropped) = (Vec::new(), 0);
-        for (queue, &count) in self.counts.0.read::<u32>()?.iter().step_by(COUNT_STRIDE).enumerate() {
+        for (queue, &count) in counts.iter().step_by(COUNT_STRIDE).enumerate() {
             let count = count.wrapping_sub((queue as u32) << PLACE_BITS);
             let kept = count.min(self.queue_length);
             dropped += u64::from(count - kept);
@@ -83,6 +100,25 @@ impl Tracer {
         }
         // A slot stays blank if its block never closed its span.
         entries.retain(|entry| *entry != TraceEntry::zeroed());
+        end_with_last_warps(&mut entries, ends.as_chunks().0);
         Ok(Trace::from_log(&entries, dropped, span_limit))
+    }
+}
+
+/// Lengthens each block's last bar to the time that `Trace::leave` kept, unless another grid took the slot.
+fn end_with_last_warps(entries: &mut [TraceEntry], ends: &[[u32; 2]]) {
+    let mut last_bars: HashMap<(u32, u32), &mut TraceEntry> = HashMap::with_capacity(entries.len());
+    // A block's bars are in one queue, in order.
+    last_bars.extend(
+        entries.iter_mut().filter(|entry| entry.is_bar()).map(|entry| ((entry.launch, entry.block), entry)),
+    );
+    for ((launch, block), bar) in last_bars {
+        let [time, whose] = ends[(launch.wrapping_mul(END_SPREAD).wrapping_add(block) % END_SLOTS) as usize];
+        if whose == launch.wrapping_mul(4096) + block / END_SLOTS
+            && time != 0
+            && time.wrapping_sub(bar.end) as i32 > 0
+        {
+            bar.end = time;
+        }
     }
 }

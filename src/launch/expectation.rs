@@ -18,6 +18,18 @@ impl Job {
         self.variant.flaw.filter(|_| !self.edited)
     }
 
+    /// It is not ours, and not known to be wrong, so one right answer does not make it valid.
+    pub fn is_on_trial(&self) -> bool {
+        (self.edited || !self.variant.built_in)
+            && !self.flaw().is_some_and(Flaw::is_a_bug)
+            && !self.variant.recipe.has(Way::Unlinked)
+    }
+
+    /// Every run of it is also watched, at a tiny size.
+    pub fn is_watched(&self) -> bool {
+        self.is_on_trial() || self.flaw() == Some(Flaw::Race)
+    }
+
     pub fn expectation(&self, verdict: &Verdict) -> Expect {
         let (params, n) = (&self.params, self.params.get(Knob::N));
         let long_chain =
@@ -27,6 +39,7 @@ impl Job {
         match self.flaw() {
             _ if self.edited => Expect::Pass,
             _ if self.variant.recipe.has(Way::Unlinked) => Expect::Fail,
+            Some(Flaw::Race) if self.variant.built_in => Expect::Fail,
             Some(Flaw::Race | Flaw::Exercise) => Expect::Either,
             Some(Flaw::ZeroPadding) if params.op() != Op::Sum => {
                 let padded = n == 0 || !n.is_multiple_of(params.get(Knob::Threads));

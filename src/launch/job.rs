@@ -55,6 +55,10 @@ pub enum Logging {
     None,
     /// The kernel's own `Span`s.
     Spans,
+    /// When each block starts and ends, for a kernel with no `Span`.
+    Blocks,
+    /// All that each thread does to memory.
+    Threads,
 }
 
 impl Job {
@@ -114,13 +118,25 @@ impl Job {
 
     /// The copy that draws the timeline.
     pub fn traced_unit(&self) -> Unit {
-        self.unit().with(Logging::Spans)
+        self.unit().with(if lexer::mentions(&self.source.main.text, "Span") {
+            Logging::Spans
+        } else {
+            Logging::Blocks
+        })
     }
 
     /// All that a timed and traced run compiles.
     pub fn units(&self) -> Vec<Unit> {
         let traced = (self.variant.recipe.linking() != Linking::WithoutRuntime).then(|| self.traced_unit());
-        [self.unit()].into_iter().chain(traced).chain(self.reference().map(|job| job.unit())).collect()
+        let others = if self.is_on_trial() { self.other_codes() } else { Vec::new() };
+        let watched = self.is_watched().then(|| self.unit().with(Logging::Threads));
+        [self.unit()]
+            .into_iter()
+            .chain(traced)
+            .chain(watched)
+            .chain(others.iter().map(Self::unit))
+            .chain(self.reference().map(|job| job.unit()))
+            .collect()
     }
 
     /// The job whose output this one's must match, for a declared workload.
@@ -174,6 +190,7 @@ impl Unit {
     pub fn options(&self) -> Vec<String> {
         let mut options = vec![
             "-std=c++17".into(),
+            "-lineinfo".into(),
             format!("-DELEMENT={}", self.dtype.c_name()),
             format!("-DOP={}", self.op),
             format!("-DOP_{}", self.op),

@@ -9,13 +9,14 @@ use super::job::Job;
 use super::program::{Operation, Program, Values};
 use super::recipe::Way;
 use super::variant::Threads;
+use crate::code::constant::cuda_constant;
 use crate::data::buffer::{Buffer, Role};
 use crate::knob::Knob;
 use crate::outcome::failure::{Cause, Outcome};
 use crate::text::quantity::{bytes, commas, counted};
 
 /// The driver's default. Launches are kept within it; it is never raised.
-pub const PENDING_LAUNCH_LIMIT: u64 = 2048;
+pub const PENDING_LAUNCH_LIMIT: u64 = cuda_constant!("include/basics/trace.cuh", "MOST_LAUNCHES");
 const MOST_HOST_LAUNCHES: u64 = 60_000;
 const MOST_BLOCKS: u64 = (1 << 31) - 1;
 const MOST_BLOCKS_DOWN: u64 = 65_535;

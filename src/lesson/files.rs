@@ -51,6 +51,11 @@ pub fn check_inside(name: &str, folder: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether a header is the course's own, unchanged.
+pub fn is_built_in(header: &File) -> bool {
+    Folder::BuiltIn(Path::new("")).kernel(&header.name).is_ok_and(|text| text == header.text)
+}
+
 /// The kernels that time and check the others.
 pub fn harness() -> Unit {
     let source = Folder::BuiltIn(Path::new("")).source("instruments/harness.cu").expect("it is built in");

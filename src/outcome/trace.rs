@@ -10,7 +10,7 @@ use crate::code::constant::cuda_constant;
 /// The most spans that a trace may hold, on the card or in a file.
 pub const MOST_SPANS: usize = 1 << 21;
 /// Child grids number themselves from here, above any host launch.
-pub const FIRST_CHILD: u32 = 1 << 16;
+pub const FIRST_CHILD: u32 = cuda_constant!("include/basics/trace.cuh", "FIRST_CHILD") as u32;
 const NOBODY: u32 = u32::MAX;
 const LAUNCH_MARK: u32 = cuda_constant!("include/basics/trace.cuh", "LAUNCHED") as u32;
 
@@ -95,6 +95,13 @@ pub struct Trace {
     /// Spans that were logged, and spans that the log had no room for.
     pub logged: u64,
     pub dropped: u64,
+}
+
+impl TraceEntry {
+    /// The others mark launches.
+    pub fn is_bar(&self) -> bool {
+        self.sm_and_phase & 0xff != LAUNCH_MARK
+    }
 }
 
 impl Span {

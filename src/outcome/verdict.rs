@@ -66,6 +66,12 @@ pub enum FindingKind {
     Unfollowed,
 }
 
+impl Finding {
+    pub fn is_a_mistake(&self) -> bool {
+        self.kind != FindingKind::Unfollowed
+    }
+}
+
 impl Verdict {
     pub fn new(passed: bool, expected: f64, got: f64, reason: String) -> Self {
         Self {
@@ -83,7 +89,7 @@ impl Verdict {
 
     /// Nothing was seen to go wrong, but not everything could be seen.
     pub fn is_unproven(&self) -> bool {
-        !self.passed && self.findings.first().is_some_and(|finding| finding.kind == FindingKind::Unfollowed)
+        !self.passed && self.findings.first().is_some_and(|finding| !finding.is_a_mistake())
     }
 
     pub fn as_expected(&self) -> bool {

@@ -60,6 +60,8 @@ pub enum Update {
     Verdict(Verdict),
     Samples(Samples),
     Trace(Arc<Trace>),
+    /// Why there will be no trace.
+    Untraced(String),
     /// The last update of a run.
     Ended(Option<Failure>),
 }
@@ -77,6 +79,8 @@ pub struct Run {
     pub verdict: Option<Verdict>,
     pub samples: Samples,
     pub trace: Option<Arc<Trace>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untraced: Option<String>,
     pub failure: Option<Failure>,
     /// What it is doing now; None once it has ended.
     #[serde(skip)]
@@ -114,6 +118,7 @@ impl Run {
             verdict: None,
             samples: Samples::default(),
             trace: None,
+            untraced: None,
             failure: None,
             status: Some("starting".into()),
             origin: Origin::Live,
@@ -139,6 +144,7 @@ impl Run {
             Update::Picture(picture) => self.picture = Some(picture),
             Update::Verdict(verdict) => self.verdict = Some(verdict),
             Update::Trace(trace) => self.trace = Some(trace),
+            Update::Untraced(why) => self.untraced = Some(why),
             Update::Samples(more) => {
                 append(&mut self.samples.gpu_us, more.gpu_us);
                 append(&mut self.samples.wall_us, more.wall_us);
@@ -147,7 +153,8 @@ impl Run {
             }
             Update::Ended(failure) => {
                 // A run that later faulted or hung must not keep an early pass.
-                self.verdict = self.verdict.take().filter(|_| failure.is_none());
+                self.verdict =
+                    self.verdict.take().filter(|verdict| failure.is_none() || !verdict.findings.is_empty());
                 self.failure = failure;
                 self.status = None;
             }

@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, Sender, at, never, select};
 
 use super::process::{Heard, Process, WorkerCommand};
 use crate::outcome::failure::{Cause, Failure};
-use crate::protocol::{Event, Request, VERSION};
+use crate::protocol::{Event, Request, Task, VERSION};
 use crate::run::Update;
 
 /// A busy worker speaks every second.
@@ -38,6 +38,7 @@ impl Live {
                 pending: None,
                 prepare: None,
                 restarts: 0,
+                unexplained: None,
             }
             .supervise();
         });
@@ -64,6 +65,8 @@ struct Supervisor {
     pending: Option<Request>,
     prepare: Option<Request>,
     restarts: u32,
+    /// The fault that the pending run has been sent again to explain.
+    unexplained: Option<Failure>,
 }
 
 /// What is known of one worker process.
@@ -119,6 +122,7 @@ impl Supervisor {
 
     fn end_pending(&mut self, failure: Failure) {
         if let Some(id) = self.pending_id() {
+            let failure = self.unexplained.take().unwrap_or(failure);
             (self.deliver)(Event::Update { id, update: Update::Ended(Some(failure)) });
             self.pending = None;
         }
@@ -126,7 +130,7 @@ impl Supervisor {
 
     fn remember(&mut self, request: &Request) {
         match request {
-            Request::Run { .. } => self.pending = Some(request.clone()),
+            Request::Run { .. } => (self.pending, self.unexplained) = (Some(request.clone()), None),
             Request::Cancel => self.pending = None,
             Request::Prepare(_) => self.prepare = Some(request.clone()),
         }
@@ -201,13 +205,34 @@ impl Supervisor {
                 (self.deliver)(hello);
             }
             Heard::Event(Event::Unavailable(failure)) => return Some(Ending::Final(failure)),
-            Heard::Event(event) => {
-                life.ready |= matches!(event, Event::Ready(_));
-                if let Event::Update { id, update } = &event {
-                    life.working_on = Some(*id);
-                    if matches!(update, Update::Ended(_)) && self.pending_id() == Some(*id) {
+            Heard::Event(Event::Update { id, update: Update::Ended(ending) })
+                if self.pending_id() == Some(id) =>
+            {
+                life.working_on = Some(id);
+                match (&mut self.pending, ending) {
+                    // The worker is about to exit. The next finds the line, in a copy that cannot fault.
+                    (Some(Request::Run { job, task, .. }), Some(fault))
+                        if fault.cause == Cause::Fault
+                            && job.is_on_trial()
+                            && self.unexplained.is_none()
+                            && !self.command.remote =>
+                    {
+                        (*task, life.working_on, self.restarts) = (Task::Explain, None, 0);
+                        self.unexplained = Some(fault);
+                    }
+                    (_, ending) => {
+                        (self.deliver)(Event::Update {
+                            id,
+                            update: Update::Ended(self.unexplained.take().or(ending)),
+                        });
                         self.pending = None;
                     }
+                }
+            }
+            Heard::Event(event) => {
+                life.ready |= matches!(event, Event::Ready(_));
+                if let Event::Update { id, .. } = &event {
+                    life.working_on = Some(*id);
                 }
                 (self.deliver)(event);
             }

@@ -8,7 +8,8 @@ use super::candidates::{Candidate, Candidates};
 use super::discover::Search;
 use super::image::{Image, LARGEST_IMAGE};
 use super::kit::Kit;
-use crate::launch::job::{Logging, Unit};
+use super::probes;
+use crate::launch::job::Unit;
 use crate::outcome::failure::{Failure, Outcome};
 use crate::store::{self, Home};
 
@@ -54,13 +55,18 @@ impl Builder {
     }
 
     pub fn build(&self, unit: &Unit) -> Outcome<Image> {
-        if let Some(image) = self.kit.as_ref().and_then(|kit| kit.image(unit)) {
-            return Ok(image);
-        }
-        let plain =
-            (unit.logging != Logging::None).then(|| self.build(&unit.with(Logging::None))).transpose()?;
-        let Candidate { compiler, target, .. } = self.candidates()?.for_unit(unit);
-        let identity = format!("{} {target} {:?}", unit.key(), compiler.installation);
+        self.kit
+            .as_ref()
+            .and_then(|kit| kit.image(unit))
+            .map_or_else(|| self.compile(unit, self.candidates()?.for_unit(unit)), Ok)
+    }
+
+    fn compile(&self, unit: &Unit, candidate: &Candidate) -> Outcome<Image> {
+        let Candidate { compiler, target, .. } = candidate;
+        // A rewritten copy also depends on the rewriting, and on what it calls.
+        let rewriting =
+            probes::of(unit.logging).map(|(probes, _)| (probes.key(), crate::watch::rewrite::TEXT));
+        let identity = format!("{} {target} {:?} {rewriting:?}", unit.key(), compiler.installation);
         let name = blake3::hash(identity.as_bytes()).to_hex()[..32].to_string();
 
         let underway = self.underway.lock().expect("no holder panics");
@@ -73,7 +79,7 @@ impl Builder {
             // A cache that cannot be written only costs compiling again.
             || {
                 compiler
-                    .build_beside(unit, *target, plain.as_ref())
+                    .build_from(unit, *target, &|other| self.compile(other, candidate))
                     .inspect(|image| drop(store::write_atomically(&path, &image.encode())))
             },
             Ok,

@@ -9,11 +9,13 @@ use super::linker::Linker;
 use super::nvrtc::{Compiled, Nvrtc};
 use crate::code::advice;
 use crate::code::device::DeviceCode;
+use super::probes;
 use crate::launch::job::{Logging, Unit};
 use crate::launch::recipe::Linking;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::run::Build;
 use crate::text;
+use crate::watch::rewrite::rewrite;
 
 pub const OLDEST_TARGET: u32 = 60;
 pub const SETUP: &str = "run `cuda-lessons setup`";
@@ -99,19 +101,39 @@ impl Compiler {
         )
     }
 
-    pub fn ptx(&self, unit: &Unit, arch: u32) -> Outcome<String> {
-        Ok(self.compile(unit, arch, None)?.ptx)
-    }
-
     pub fn build(&self, unit: &Unit, arch: u32) -> Outcome<Image> {
-        let plain = (unit.logging != Logging::None).then(|| self.build(&unit.with(Logging::None), arch));
-        self.build_beside(unit, arch, plain.transpose()?.as_ref())
+        self.build_from(unit, arch, &|other| self.build(other, arch))
     }
 
-    /// A copy that logs is held to the registers of the `plain` one, so that as many blocks fit on an SM.
-    pub fn build_beside(&self, unit: &Unit, arch: u32, plain: Option<&Image>) -> Outcome<Image> {
-        let limit = plain.and_then(Image::register_class).map(|most| format!("-maxrregcount={most}"));
-        let Compiled { mut cubin, log, symbols, .. } = self.compile(unit, arch, limit)?;
+    /// A copy that logs is made from other units, which `built` supplies.
+    pub fn build_from(
+        &self,
+        unit: &Unit,
+        arch: u32,
+        built: &dyn Fn(&Unit) -> Outcome<Image>,
+    ) -> Outcome<Image> {
+        if unit.logging == Logging::None {
+            return self.compile_and_link(unit, arch, None);
+        }
+        let plain = built(&unit.with(Logging::None))?;
+        // With no more registers than the plain one, as many of its blocks fit on an SM.
+        let limit = plain.register_class().map(|most| format!("-maxrregcount={most}"));
+        let Some((probes, depth)) = probes::of(unit.logging) else {
+            return self.compile_and_link(unit, arch, limit);
+        };
+        let (probes, linker) =
+            (built(&probes)?, self.linker().ok_or_else(|| self.refusal(&[Feature::Linker], arch))?);
+        let (ptx, sites) = rewrite(&plain.ptx, &probes.ptx, depth)
+            .map_err(|error| Cause::Unsupported.because(error.to_string()))?;
+        let runtime = linker.runtime().filter(|_| unit.linking == Linking::WithRuntime);
+        let cubin = linker
+            .assemble(arch, &ptx, runtime, limit)
+            .map_err(|failure| Cause::Unsupported.because(failure.message))?;
+        Ok(Image { ptx: String::new(), sites, cubin, ..plain })
+    }
+
+    fn compile_and_link(&self, unit: &Unit, arch: u32, limit: Option<String>) -> Outcome<Image> {
+        let Compiled { mut cubin, ptx, log, symbols } = self.compile(unit, arch, limit)?;
         // NVRTC's own notices, such as a target being deprecated, are not about the kernel.
         let log = log.lines().filter(|line| !line.starts_with("nvrtc: ")).collect::<Vec<_>>().join("\n");
         let mut build = Build {
@@ -134,6 +156,6 @@ impl Compiler {
             };
         }
         build.cubin_bytes = cubin.len() as u64;
-        Ok(Image { build, symbols, cubin })
+        Ok(Image { build, symbols, ptx, sites: Vec::new(), cubin })
     }
 }

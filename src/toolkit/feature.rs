@@ -3,7 +3,7 @@
 use strum::{Display, EnumIter, IntoEnumIterator};
 
 use crate::code::lexer;
-use crate::launch::job::Unit;
+use crate::launch::job::{Logging, Unit};
 use crate::launch::recipe::Linking;
 
 /// The first target on which a block can cancel another's launch.
@@ -36,6 +36,7 @@ impl Feature {
 
     pub fn needed_by(unit: &Unit, target: u32) -> Vec<Self> {
         let mut needed = match unit.linking {
+            Linking::None if matches!(unit.logging, Logging::Blocks | Logging::Threads) => vec![Self::Linker],
             Linking::None => vec![],
             Linking::WithoutRuntime => vec![Self::Linker],
             Linking::WithRuntime => vec![Self::Linker, Self::DeviceRuntime, Self::RuntimeForTarget],

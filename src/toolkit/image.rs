@@ -3,6 +3,7 @@
 use object::{Object, ObjectSection};
 
 use crate::run::Build;
+use crate::watch::log::Site;
 
 pub const LARGEST_IMAGE: u64 = 64_000_000;
 /// In a cubin's `.nv.info` section.
@@ -15,14 +16,22 @@ pub struct Image {
     pub build: Build,
     /// The symbol of each of the unit's `instances`.
     pub symbols: Vec<String>,
+    /// What a copy that logs is made from; empty in such a copy, and in a kit.
+    pub ptx: String,
+    /// The places that log, in a watched copy.
+    pub sites: Vec<Site>,
     pub cubin: Vec<u8>,
 }
 
 impl Image {
     /// The format line, a checksum of the rest, a line of JSON, the cubin.
     pub fn encode(&self) -> Vec<u8> {
-        let body = [serde_json::json!([self.build, self.symbols]).to_string().as_bytes(), b"\n", &self.cubin]
-            .concat();
+        let body = [
+            serde_json::json!([self.build, self.symbols, self.ptx, self.sites]).to_string().as_bytes(),
+            b"\n",
+            &self.cubin,
+        ]
+        .concat();
         [MAGIC, blake3::hash(&body).as_bytes(), &body].concat()
     }
 
@@ -31,8 +40,8 @@ impl Image {
         let (checksum, body) = bytes.strip_prefix(MAGIC)?.split_at_checked(blake3::OUT_LEN)?;
         let newline =
             body.iter().position(|&byte| byte == b'\n').filter(|_| blake3::hash(body) == *checksum)?;
-        let (build, symbols) = serde_json::from_slice(&body[..newline]).ok()?;
-        Some(Self { build, symbols, cubin: body[newline + 1..].to_vec() })
+        let (build, symbols, ptx, sites) = serde_json::from_slice(&body[..newline]).ok()?;
+        Some(Self { build, symbols, ptx, sites, cubin: body[newline + 1..].to_vec() })
     }
 
     /// The most registers that its kernels could use and still fit as many threads on an SM.

@@ -67,7 +67,7 @@ pub fn archive(images: &[(&Unit, Image)]) -> Result<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (unit, image) in images {
         archive.start_file(unit.key(), zip::write::SimpleFileOptions::default())?;
-        archive.write_all(&image.encode())?;
+        archive.write_all(&Image { ptx: String::new(), ..image.clone() }.encode())?;
     }
     Ok(archive.finish()?.into_inner())
 }

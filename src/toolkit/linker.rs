@@ -39,10 +39,23 @@ impl Linker {
         self.runtime().is_some_and(|runtime| self.library.accepts(target, runtime))
     }
 
+    /// Compiles PTX and links it. The driver could do that too, but not if the PTX is newer than it is.
+    pub fn assemble(
+        &self,
+        target: u32,
+        ptx: &str,
+        runtime: Option<Input>,
+        option: Option<String>,
+    ) -> Outcome<Vec<u8>> {
+        let text = [ptx.as_bytes(), b"\0"].concat();
+        let kernel = Input { kind: InputKind::Ptx, bytes: &text, name: c"kernel.ptx" };
+        self.library.link(target, option, &Vec::from_iter([kernel].into_iter().chain(runtime)))
+    }
+
     pub fn link(&self, target: u32, cubin: &[u8], runtime: Option<Input>) -> Outcome<Vec<u8>> {
         let kernel = Input { kind: InputKind::Cubin, bytes: cubin, name: c"kernel.cubin" };
         let inputs: Vec<_> = [kernel].into_iter().chain(runtime).collect();
-        self.library.link(target, &inputs).map_err(|mut failure| {
+        self.library.link(target, None, &inputs).map_err(|mut failure| {
             if failure.cause == Cause::Source && self.version < LOGS_REASONS {
                 let undefined = undefined_functions(cubin);
                 if !undefined.is_empty() {

@@ -14,6 +14,7 @@ type Handle = *mut c_void;
 #[derive(Clone, Copy)]
 pub enum InputKind {
     Cubin = 1,
+    Ptx = 2,
     Object = 5,
     Library = 6,
 }
@@ -46,12 +47,12 @@ impl NvJitLink {
 
     /// Whether `input` holds code for `arch`.
     pub fn accepts(&self, arch: u32, input: Input) -> bool {
-        self.with_inputs(arch, &[input], |_, added| Ok(added)).unwrap_or(false)
+        self.with_inputs(arch, None, &[input], |_, added| Ok(added)).unwrap_or(false)
     }
 
-    pub fn link(&self, arch: u32, inputs: &[Input]) -> Outcome<Vec<u8>> {
+    pub fn link(&self, arch: u32, option: Option<String>, inputs: &[Input]) -> Outcome<Vec<u8>> {
         // SAFETY: the handle is live throughout the closure.
-        self.with_inputs(arch, inputs, |handle, added| unsafe {
+        self.with_inputs(arch, option, inputs, |handle, added| unsafe {
             if added && (self.Complete)(handle) == 0 {
                 Ok(fetch(handle, self.GetLinkedCubinSize, self.GetLinkedCubin))
             } else {
@@ -64,14 +65,17 @@ impl NvJitLink {
     fn with_inputs<T>(
         &self,
         arch: u32,
+        option: Option<String>,
         inputs: &[Input],
         then: impl FnOnce(Handle, bool) -> Outcome<T>,
     ) -> Outcome<T> {
-        let option = c_string(&format!("-arch=sm_{arch}"))?;
+        let options = [format!("-arch=sm_{arch}")].into_iter().chain(option).map(|option| c_string(&option));
+        let options = options.collect::<Outcome<Vec<_>>>()?;
+        let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let mut handle = null_mut();
         // SAFETY: the inputs outlive the handle, which is used only until it is destroyed.
         unsafe {
-            if (self.Create)(&mut handle, 1, &option.as_ptr()) != 0 {
+            if (self.Create)(&mut handle, pointers.len() as u32, pointers.as_ptr()) != 0 {
                 return Err(Cause::NoCompiler.because(format!("nvJitLink cannot link for sm_{arch}")));
             }
             let added = inputs.iter().all(|Input { kind, bytes, name }| {

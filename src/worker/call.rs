@@ -15,11 +15,13 @@ use crate::gpu::kernel::{Kernel, Mode, Shape, Value, record, scalar};
 use crate::gpu::memory::{Memory, Region};
 use crate::gpu::tracer::TraceArgument;
 use crate::knob::Knob;
-use crate::launch::job::{Job, Unit};
+use crate::launch::job::{Job, Logging, Unit};
 use crate::launch::plan::{PENDING_LAUNCH_LIMIT, Plan};
 use crate::launch::program::{Kind, Operation};
 use crate::launch::recipe::Way;
 use crate::outcome::failure::{Cause, Outcome};
+use crate::text::quantity::commas;
+use crate::watch::log::Extent;
 
 pub struct Call<'a> {
     pub rig: &'a Rig,
@@ -28,6 +30,7 @@ pub struct Call<'a> {
     pub inputs: &'a Inputs,
     kernels: Vec<Kernel>,
     trace: TraceArgument,
+    is_watched: bool,
     own: Vec<Guarded>,
     /// Where each name points now.
     regions: BTreeMap<String, Region>,
@@ -55,13 +58,14 @@ impl<'a> Call<'a> {
             let limit = rig.gpu.pending_launch_limit()?.min(PENDING_LAUNCH_LIMIT) as u32;
             launches.write(0, &[Launches { limit, asked: 0, refused: 0 }])?;
         }
-        Ok(Self {
+        let mut call = Self {
             rig,
             job,
             plan: Rc::new(plan),
             inputs,
             kernels: rig.kernels(job, &job.unit())?,
             trace: TraceArgument::default(),
+            is_watched: false,
             own,
             regions,
             graph: None,
@@ -70,7 +74,23 @@ impl<'a> Call<'a> {
             launched: 0,
             fetched: (Vec::new(), 0),
             host_result: None,
-        })
+        };
+        if job.variant.recipe.has(Way::DeviceLaunch) && (job.edited || !job.variant.built_in) {
+            call.count_launches()?;
+        }
+        Ok(call)
+    }
+
+    /// Only our own kernels are known to keep within the limit. Others first run in a copy that enforces it.
+    fn count_launches(&mut self) -> Outcome<()> {
+        self.traced(&self.job.unit().with(Logging::Blocks), Self::once)?;
+        let limit = commas(PENDING_LAUNCH_LIMIT);
+        match self.rig.instruments()?.tracer.launches_asked()? {
+            ..=PENDING_LAUNCH_LIMIT => Ok(()),
+            _ => Err(Cause::Refused.because(format!(
+                "it launches over {limit} grids, and only {limit} launches may be pending"
+            ))),
+        }
     }
 
     pub fn find(&self, buffer: &str) -> Option<Region> {
@@ -93,17 +113,45 @@ impl<'a> Call<'a> {
         self.graph = None;
     }
 
-    /// Does `work` with the kernels of a copy that logs to `trace`.
-    pub fn logging<R>(
+    /// Where each buffer that a kernel can name lies.
+    pub fn extents(&self) -> Vec<Extent> {
+        let named = self.plan.program.buffers.iter().map(|buffer| (&buffer.name, self.region(&buffer.name)));
+        named
+            .map(|(name, region)| Extent { name: name.clone(), address: region.address, bytes: region.bytes })
+            .collect()
+    }
+
+    /// Does `work` with the copy that draws a timeline, into an empty log.
+    pub fn traced<R>(&mut self, unit: &Unit, work: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R> {
+        let trace = self.rig.instruments()?.tracer.start()?;
+        match unit.logging {
+            Logging::Spans => self.with_copy(unit, trace, work),
+            _ => self.rewritten(unit, trace.log(), work),
+        }
+    }
+
+    /// Does `work` with a rewritten copy, which finds its log through `log`.
+    pub fn rewritten<R>(
+        &mut self,
+        unit: &Unit,
+        log: &[u8],
+        work: impl FnOnce(&mut Self) -> Outcome<R>,
+    ) -> Outcome<R> {
+        self.rig.load(unit)?.module.iter().try_for_each(|module| module.set_probe_log(log))?;
+        self.with_copy(unit, TraceArgument::default(), work)
+    }
+
+    fn with_copy<R>(
         &mut self,
         unit: &Unit,
         trace: TraceArgument,
         work: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
         let plain = std::mem::replace(&mut self.kernels, self.rig.kernels(self.job, unit)?);
-        (self.trace, self.graph) = (trace, None);
+        (self.trace, self.graph, self.is_watched) = (trace, None, unit.logging == Logging::Threads);
         let result = work(self);
-        (self.kernels, self.trace, self.graph) = (plain, TraceArgument::default(), None);
+        (self.kernels, self.trace, self.graph, self.is_watched) =
+            (plain, TraceArgument::default(), None, false);
         result
     }
 
@@ -205,6 +253,8 @@ impl<'a> Call<'a> {
                     self.record(body)?;
                     self.graph.iter().try_for_each(|graph| gpu.launch_graph(graph))?;
                 }
+                // The watcher knows only the buffers that outlast the call.
+                Operation::Allocate(_, body) if self.is_watched => self.perform(body)?,
                 Operation::Allocate(buffer, body) => {
                     let fresh =
                         Memory::new(gpu, self.size(&buffer.length)? * buffer.element.bytes(params.dtype()))?;
@@ -240,8 +290,9 @@ impl<'a> Call<'a> {
             shared: planned.dynamic_shared,
             mode,
         };
-        let values: Vec<Value> =
-            program.arguments[index].iter().map(|argument| self.argument(argument)).collect();
+        // A rewritten copy takes the launch's number last; the driver passes others no more than they take.
+        let values = program.arguments[index].iter().map(|argument| self.argument(argument));
+        let values: Vec<Value> = values.chain([scalar(self.launched.into())]).collect();
         self.kernels[index].launch(shape, &values)?;
         self.launched += 1;
         Ok(())

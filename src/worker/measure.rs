@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::call::Call;
 use crate::gpu::stopwatch::Stopwatch;
-use crate::outcome::failure::Outcome;
+use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::stats::Sampling;
 use crate::protocol::MOST_SPANS_SENT;
 use crate::run::{Samples, Update};
@@ -14,33 +14,38 @@ const REPORT_EVERY: Duration = Duration::from_millis(30);
 /// Continuous sampling leaves the card mostly free for others.
 const CONTINUOUS_PAUSE: Duration = Duration::from_millis(20);
 
-/// The first sample and the trace go out at once; the rest stream behind them.
-pub fn measure(call: &mut Call, sampling: Sampling, spans: Option<usize>) -> Outcome<()> {
-    let (front_end, stopwatch) = (&call.rig.front_end, &call.rig.instruments()?.stopwatch);
-    let (mut began, mut reported) = (Instant::now(), Instant::now());
-    let mut batch = Samples::default();
+/// Takes the first sample and the trace, which are wanted on screen at once.
+pub fn glance(call: &mut Call, spans: Option<usize>) -> Outcome<()> {
+    let mut first = Samples::default();
+    call.rig.front_end.status("timing");
+    sample(call, &mut first)?;
+    call.rig.front_end.report(Update::Samples(first));
+    spans.map_or(Ok(()), |limit| trace(call, limit.min(MOST_SPANS_SENT)))
+}
+
+/// Streams the samples after the first.
+pub fn keep_sampling(call: &mut Call, sampling: Sampling) -> Outcome<()> {
+    let (front_end, began) = (&call.rig.front_end, Instant::now());
+    let (mut batch, mut reported) = (Samples::default(), began);
     front_end.status("timing");
-    for taken in 1.. {
-        front_end.watched(|| on_gpu_clock(call, stopwatch, &mut batch))?;
-        front_end.watched(|| on_wall_clock(call, stopwatch, &mut batch))?;
-        let done = sampling.is_done(taken, began.elapsed());
-        if done || taken == 1 || reported.elapsed() >= REPORT_EVERY {
+    for _ in (1..).take_while(|&taken| !sampling.is_done(taken, began.elapsed())) {
+        sample(call, &mut batch)?;
+        if reported.elapsed() >= REPORT_EVERY {
             front_end.report(Update::Samples(std::mem::take(&mut batch)));
             reported = Instant::now();
-        }
-        if let (1, Some(limit)) = (taken, spans) {
-            trace(call, limit.min(MOST_SPANS_SENT))?;
-            front_end.status("timing");
-            began = Instant::now();
-        }
-        if done {
-            break;
         }
         if sampling == Sampling::Continuous {
             std::thread::sleep(CONTINUOUS_PAUSE);
         }
     }
+    front_end.report(Update::Samples(batch));
     Ok(())
+}
+
+fn sample(call: &mut Call, samples: &mut Samples) -> Outcome<()> {
+    let (front_end, stopwatch) = (&call.rig.front_end, &call.rig.instruments()?.stopwatch);
+    front_end.watched(|| on_gpu_clock(call, stopwatch, samples))?;
+    front_end.watched(|| on_wall_clock(call, stopwatch, samples))
 }
 
 fn set_the_scene(call: &mut Call, stopwatch: &Stopwatch) -> Outcome<()> {
@@ -72,9 +77,15 @@ fn on_wall_clock(call: &mut Call, stopwatch: &Stopwatch, samples: &mut Samples) 
 fn trace(call: &mut Call, limit: usize) -> Outcome<()> {
     let (front_end, instruments) = (&call.rig.front_end, call.rig.instruments()?);
     let sample = if call.job.variant.recipe.has_host_step() { on_wall_clock } else { on_gpu_clock };
+    let unit = call.job.traced_unit();
+    if let Err(failure @ Failure { cause: Cause::NoCompiler | Cause::Unsupported, .. }) = call.rig.load(&unit)
+    {
+        front_end.report(Update::Untraced(failure.message));
+        return Ok(());
+    }
     // The first call of a copy also pays for loading it.
     for _ in 0..2 {
-        call.logging(&call.job.traced_unit(), instruments.tracer.start()?, |call| {
+        call.traced(&unit, |call| {
             front_end.watched(|| sample(call, &instruments.stopwatch, &mut Samples::default()))
         })?;
     }

@@ -12,6 +12,7 @@ mod measure;
 mod pilot;
 mod printf;
 mod rig;
+mod scrutiny;
 mod session;
 
 use std::path::PathBuf;
@@ -74,7 +75,7 @@ fn open(
     let card = Card::find(ordinal)?;
     let builder = Arc::new(Builder::new(home, extra_includes, card.device.arch, Some(card.device.driver)));
     // Compiling overlaps with creating the context, which takes a quarter of a second.
-    let threads = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 3));
+    let threads = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 4));
     for _ in 0..threads {
         let (front_end, builder) = (front_end.clone(), builder.clone());
         thread::spawn(move || {

@@ -12,6 +12,7 @@ use crate::gpu::context::Gpu;
 use crate::gpu::kernel::{Kernel, Module};
 use crate::gpu::stopwatch::Stopwatch;
 use crate::gpu::tracer::Tracer;
+use crate::gpu::watcher::Watcher;
 use crate::launch::device::Device;
 use crate::launch::job::{Job, Unit};
 use crate::launch::plan::Plan;
@@ -36,13 +37,14 @@ pub struct Instruments {
     pub stopwatch: Stopwatch,
     pub tracer: Tracer,
     pub checksum: Checksum,
+    pub watcher: Watcher,
 }
 
 pub struct Loaded {
     /// Without its cubin.
     pub image: Image,
     /// None after a link that was meant to fail.
-    module: Option<Rc<Module>>,
+    pub module: Option<Rc<Module>>,
 }
 
 impl Rig {
@@ -103,6 +105,7 @@ impl Rig {
             stopwatch: Stopwatch::new(self.gpu, &self.device, &module)?,
             tracer: Tracer::new(self.gpu, self.device.sms)?,
             checksum: Checksum::new(self.gpu, &module)?,
+            watcher: Watcher::new(self.gpu)?,
         };
         Ok(self.instruments.get_or_init(|| instruments))
     }

@@ -1,17 +1,19 @@
 //! The life of one run: build, plan, validate, time, trace, validate again.
 
+use std::collections::HashMap;
+
 use super::call::Call;
 use super::inputs::{Inputs, Upload};
 use super::judging::judge;
-use super::measure::measure;
+use super::measure::{glance, keep_sampling};
 use super::pilot::refuse_if_slow;
 use super::printf::Printf;
 use super::rig::Rig;
+use super::scrutiny::Scrutiny;
 use crate::code::lexer::mentions;
 use crate::launch::job::Job;
 use crate::launch::plan;
 use crate::launch::recipe::Way;
-use crate::launch::variant::Flaw;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::figure::Figure;
 use crate::outcome::verdict::Verdict;
@@ -23,15 +25,21 @@ pub struct Session {
     rig: Rig,
     printf: Printf,
     inputs: Option<Inputs>,
+    scrutinies: Scrutinies,
 }
+
+type Scrutinies = HashMap<String, Scrutiny>;
+
+const WATCHING: &str = "watching every thread for races";
+const MOST_SCRUTINIES: usize = 64;
 
 impl Session {
     pub fn new(rig: Rig, printf: Printf) -> Self {
-        Self { rig, printf, inputs: None }
+        Self { rig, printf, inputs: None, scrutinies: HashMap::new() }
     }
 
     pub fn run(&mut self, job: &Job, task: Task) -> Outcome<()> {
-        let Self { rig, printf, inputs: kept } = self;
+        let Self { rig, printf, inputs: kept, scrutinies } = self;
         let report = |update| rig.front_end.report(update);
         report(Update::Device(rig.device.clone()));
         plan::check_support(job, &rig.device)?;
@@ -40,6 +48,16 @@ impl Session {
         if let Some(error) = build.link_error {
             let reason = error.lines().next().unwrap_or_default().into();
             announce(rig, job, Verdict::new(false, 0.0, f64::NAN, reason));
+            return Ok(());
+        }
+        if task == Task::Explain {
+            let mut scrutiny = Scrutiny::default();
+            scrutiny.watch(rig, job)?;
+            announce(
+                rig,
+                job,
+                scrutiny.applied_to(Verdict::new(false, 0.0, f64::NAN, "it faulted".into()), job),
+            );
             return Ok(());
         }
         let plan = rig.plan(job)?;
@@ -64,14 +82,14 @@ impl Session {
             Some(inputs) => inputs,
             None => kept.insert(Inputs::new(rig, job, &plan)?),
         };
-        perform(&mut Call::new(rig, job, plan, inputs)?, printf, task).map_err(|failure| {
-            match (overfull, failure.cause) {
+        perform(&mut Call::new(rig, job, plan, inputs)?, printf, scrutinies, task).map_err(
+            |failure| match (overfull, failure.cause) {
                 (Some(arithmetic), Cause::Refused) => {
                     Failure { message: format!("{arithmetic}; {failure}"), ..failure }
                 }
                 _ => failure,
-            }
-        })?;
+            },
+        )?;
 
         if matches!(task, Task::Measure { cpu: true, .. }) {
             if inputs.cpu_us.is_none() {
@@ -89,17 +107,13 @@ impl Session {
 /// Reports a verdict, with what is known of the variant.
 fn announce(rig: &Rig, job: &Job, mut verdict: Verdict) {
     verdict.expect = job.expectation(&verdict);
-    if job.flaw() == Some(Flaw::Race) {
-        let label = if verdict.passed { "a race that happened to come out right" } else { "a race" };
-        verdict.reason = format!("{label}: {}", verdict.reason);
-    }
     if mentions(&job.source.main.text, "for_each_block") {
         verdict.reason += &format!("; ran on {}", facts::steal_path(rig.device.arch));
     }
     rig.front_end.report(Update::Verdict(verdict));
 }
 
-fn perform(call: &mut Call, printf: &mut Printf, task: Task) -> Outcome<()> {
+fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, task: Task) -> Outcome<()> {
     let (rig, job) = (call.rig, call.job);
     rig.front_end.status("validating");
     printf.take();
@@ -111,21 +125,47 @@ fn perform(call: &mut Call, printf: &mut Printf, task: Task) -> Outcome<()> {
     called?;
     let (first, updates) = judge(call)?;
     updates.into_iter().for_each(|update| rig.front_end.report(update));
-    announce(rig, job, first.clone());
+    let (is_watched, key) = (job.is_watched() || task == Task::Watch, job.cases_key());
+    let so_far = |stage: &str| {
+        announce(rig, job, Verdict { pending: is_watched.then(|| stage.into()), ..first.clone() })
+    };
+    so_far(if job.is_on_trial() { "trying awkward lengths and block sizes" } else { WATCHING });
+    if let Task::Measure { spans, .. } = task {
+        glance(call, spans)?;
+    }
+    if is_watched && !scrutinies.contains_key(&key) {
+        let mut scrutiny = Scrutiny::default();
+        if job.is_on_trial() {
+            scrutiny.try_awkward_cases(rig, job)?;
+            so_far(WATCHING);
+        }
+        scrutiny.watch(rig, job)?;
+        if scrutinies.len() >= MOST_SCRUTINIES {
+            scrutinies.clear();
+        }
+        scrutinies.insert(key.clone(), scrutiny);
+    }
+    let scrutiny = scrutinies.get(&key).filter(|_| is_watched);
+    let in_full = |verdict: Verdict| {
+        scrutiny.into_iter().fold(verdict, |verdict, scrutiny| scrutiny.applied_to(verdict, job))
+    };
+    announce(rig, job, in_full(first.clone()));
 
     let more_checks = match task {
         Task::Check { repeats } => repeats.saturating_sub(1),
-        Task::Measure { sampling, spans, .. } => {
-            measure(call, sampling, spans)?;
-            1
-        }
+        Task::Watch | Task::Explain => 0,
+        Task::Measure { sampling, .. } => keep_sampling(call, sampling).map(|()| 1)?,
     };
     // A bad reset shows only on later calls.
     for _ in (0..more_checks).filter(|_| first.passed) {
         call.once()?;
         let (later, _) = judge(call)?;
         if !later.passed {
-            announce(rig, job, Verdict { reason: later.reason + " (the first call was right)", ..later });
+            announce(
+                rig,
+                job,
+                in_full(Verdict { reason: later.reason + " (the first call was right)", ..later }),
+            );
             break;
         }
     }

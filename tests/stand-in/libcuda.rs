@@ -9,6 +9,7 @@
 //! | `no-children` | refuses modules linked with the device runtime, as MPS does |
 //! | `sums` | the kernels in `SUMMING` give the right f32 sum |
 //! | `integrated` | shares its memory with the CPU |
+//! | `blind` | watched kernels log nothing |
 //! | `scribble=K` | with `sums`, kernel K also changes its input |
 //! | `fault=K`, `hang=K`, `flood=K` | kernel K faults, never ends, or floods `printf` |
 //!
@@ -17,7 +18,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::SeqCst};
 use std::{env, fs, ptr, slice};
 
 /// Each takes `(in, n, out, ...)`.
@@ -32,6 +33,8 @@ const MPS_REFUSES_CHILDREN: u32 = 811;
 
 /// As on a card, a fault is reported by every later wait.
 static STICKY_ERROR: AtomicU32 = AtomicU32::new(0);
+/// The variable that was last asked for, through which a watched copy finds its log.
+static PROBE_LOG: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 static HUNG: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
@@ -78,7 +81,13 @@ unsafe fn give<T>(out: *mut T, value: T) -> u32 {
 }
 
 unsafe fn launch(kernel: &str, arguments: *const *const usize) {
-    if suffers(kernel, "fault") {
+    // A watched kernel logs that it began, and no more. Only that log has a list of buffers.
+    let log = PROBE_LOG.swap(ptr::null_mut(), SeqCst).cast::<*mut u32>();
+    let is_watched = !log.is_null() && unsafe { !(*log.add(3)).is_null() };
+    if is_watched && !has("blind") {
+        unsafe { give(*log.add(1), 1) };
+    }
+    if suffers(kernel, "fault") && !is_watched {
         STICKY_ERROR.store(ILLEGAL_ADDRESS, SeqCst);
     } else if suffers(kernel, "hang") {
         HUNG.store(true, SeqCst);
@@ -167,6 +176,10 @@ driver! {
     };
     cuModuleGetFunction(out: *mut *const String, _module: usize, name: *const c_char) =>
         give(out, Box::leak(Box::new(CStr::from_ptr(name).to_string_lossy().into_owned())));
+    cuModuleGetGlobal_v2(out: *mut *mut u8, bytes: *mut usize) => {
+        PROBE_LOG.store(calloc(512, 1), SeqCst);
+        give(bytes, 512) + give(out, PROBE_LOG.load(SeqCst))
+    };
     cuFuncGetAttribute(out: *mut u32, attribute: u32) => give(out, match attribute {
         0 => 1024, // threads per block
         4 => 32,   // registers

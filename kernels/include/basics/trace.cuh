@@ -15,7 +15,12 @@ enum Phase {
 };
 
 constexpr unsigned NOBODY = ~0u;
+// Child grids are numbered from above any launch of the host's.
+constexpr unsigned FIRST_CHILD = 65536;
+// The driver's default limit on pending launches.
+constexpr unsigned MOST_LAUNCHES = 2048;
 constexpr unsigned COUNT_STRIDE = 32, PLACE_BITS = 24;
+constexpr unsigned END_SLOTS = 1048576, END_SPREAD = 648055;
 
 struct TraceEntry {
   unsigned start, end, launch, block, other;
@@ -26,7 +31,9 @@ struct TraceEntry {
 // count's top byte names its queue, which saves Span a register.
 struct TraceLog {
   TraceEntry* entries;
-  unsigned* counts; // COUNT_STRIDE apart; word 1 numbers child grids
+  // COUNT_STRIDE apart. Word 1 numbers the child grids, and word 2
+  // counts the launches asked for. After them come the END_SLOTS.
+  unsigned* counts;
   unsigned queues, queue_length;
 };
 
@@ -44,6 +51,13 @@ struct Trace {
     asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
     return id;
   }
+  __device__ static unsigned block() {
+    return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x +
+           blockIdx.x;
+  }
+  __device__ static bool is_leader() {
+    return threadIdx.x + threadIdx.y + threadIdx.z == 0;
+  }
   __device__ unsigned reserve() const {
     // The compiler would turn an atomicAdd into code that waits for it.
     return atomicInc(&log.counts[sm() % log.queues * COUNT_STRIDE],
@@ -54,9 +68,22 @@ struct Trace {
     unsigned queue = slot >> PLACE_BITS;
     unsigned place = slot % (1 << PLACE_BITS);
     if (queue >= log.queues || place >= log.queue_length) return;
-    unsigned block = blockIdx.y * gridDim.x + blockIdx.x;
     log.entries[queue * log.queue_length + place] = {
-        start, end, launch, block, other, sm() << 8 | phase};
+        start, end, launch, block(), other, sm() << 8 | phase};
+  }
+
+  // Threads may leave at any time, so no barrier can end a block's last
+  // bar. Each warp leaves its time here, and the host takes the latest.
+  // The high word says whose it is, as grids may share a slot.
+  __device__ void leave() const {
+    unsigned lane, time = now();
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    if (lane + 1 != __ffs(__activemask())) return;
+    using Wide = unsigned long long;
+    Wide* ends = (Wide*)(log.counts + log.queues * COUNT_STRIDE);
+    Wide whose = launch * 4096 + block() / END_SLOTS;
+    atomicMax(&ends[(launch * END_SPREAD + block()) % END_SLOTS],
+              whose << 32 | time);
   }
 
   // The Trace to hand to a grid that this thread is launching.
@@ -72,35 +99,6 @@ struct Trace {
 };
 
 #ifdef TRACED
-// A block's last bar. Threads may leave at any time, so there can be no
-// barrier at its end: they count themselves out, and the last logs it.
-struct LastBar {
-  unsigned start, slot, victim, gone, threads;
-  Phase phase;
-
-  __device__ static bool is_leader() {
-    return threadIdx.x + threadIdx.y + threadIdx.z == 0;
-  }
-  // Every thread that is still running must call.
-  __device__ void begin() {
-    unsigned present = __syncthreads_count(1); // any earlier bar is out
-    gone = 0;
-    threads = present;
-    slot = NOBODY; // logs nothing, should the leader have left already
-    __syncthreads(); // the count is ready
-  }
-  __device__ void leave(const Trace& trace) {
-    __threadfence_block(); // the last out sees what the leader stored
-    unsigned lanes = __activemask(), lane;
-    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-    if (lane != __ffs(lanes) - 1) return;
-    if (atomicAdd(&gone, __popc(lanes)) + __popc(lanes) != threads)
-      return;
-    __threadfence_block();
-    trace.write(slot, start, Trace::now(), phase, victim);
-  }
-};
-
 // One bar of the timeline, from here to the end of the scope. Threads
 // may return early; all the others must make the same calls.
 class Span {
@@ -108,13 +106,9 @@ class Span {
   Phase phase;
   unsigned start, slot, victim = NOBODY;
 
-  __device__ static LastBar& last_bar() {
-    __shared__ LastBar bar;
-    return bar;
-  }
   // Reserving now hides the atomic's round trip behind the work.
   __device__ void open() {
-    if (!LastBar::is_leader()) return;
+    if (!Trace::is_leader()) return;
     start = Trace::now();
     slot = trace.reserve();
   }
@@ -122,30 +116,26 @@ class Span {
   __device__ void settle() {
     if (phase == ATOMIC) __threadfence();
   }
+  __device__ void close() {
+    if (Trace::is_leader())
+      trace.write(slot, start, Trace::now(), phase, victim);
+  }
 
 public:
   __device__ Span(const Trace& trace, Phase phase = WORKING)
       : trace(trace), phase(phase) {
-    last_bar().begin();
     open();
   }
   __device__ ~Span() {
     settle();
-    LastBar& bar = last_bar();
-    if (LastBar::is_leader()) {
-      bar.start = start;
-      bar.slot = slot;
-      bar.victim = victim;
-      bar.phase = phase;
-    }
-    bar.leave(trace);
+    close();
+    trace.leave();
   }
   // Ends this bar and starts another.
   __device__ void next(Phase next_phase, unsigned from = NOBODY) {
     settle();
     __syncthreads(); // the bar ends with the block's last thread
-    if (LastBar::is_leader())
-      trace.write(slot, start, Trace::now(), phase, victim);
+    close();
     open();
     become(next_phase, from);
   }

@@ -1,0 +1,198 @@
+//! The two stages after the run on screen: awkward cases, and watched runs.
+
+use std::collections::BTreeSet;
+
+use super::call::Call;
+use super::inputs::Inputs;
+use super::judging::judge;
+use super::rig::Rig;
+use crate::knob::Knob;
+use crate::knob::params::Params;
+use crate::launch::job::{Job, Logging};
+use crate::launch::recipe::Way;
+use crate::lesson::files::is_built_in;
+use crate::outcome::failure::{Cause, Failure, Outcome};
+use crate::outcome::verdict::{Finding, Verdict};
+use crate::text::list;
+use crate::text::quantity::counted;
+use crate::watch::findings::{findings, unfollowed};
+use crate::watch::log::Log;
+
+/// What the two stages found. It holds at every size, so it is kept while the code stays the same.
+#[derive(Default)]
+pub struct Scrutiny {
+    awkward_cases: u64,
+    watched_runs: u64,
+    /// The smallest case that came out wrong.
+    wrong: Option<(Params, Verdict)>,
+    /// With the case that showed them.
+    findings: Option<(Params, Vec<Finding>)>,
+    /// For a file that may assume its block size, the others at which it breaks.
+    breaks_at: Vec<u64>,
+}
+
+/// Cases in a row often have the same input.
+struct Cases<'a> {
+    rig: &'a Rig,
+    inputs: Option<Inputs>,
+}
+
+impl Cases<'_> {
+    /// None for a setting that is refused, as one with too many threads for the kernel's registers is.
+    fn run<R>(&mut self, case: &Job, work: impl FnOnce(&mut Call) -> Outcome<R>) -> Outcome<Option<R>> {
+        let rig = self.rig;
+        self.inputs.take_if(|inputs| inputs.key != case.input_key() || inputs.altered(rig) != Ok(None));
+        let done = rig.plan(case).and_then(|plan| {
+            let inputs = match &mut self.inputs {
+                Some(inputs) => inputs,
+                empty => empty.insert(Inputs::new(rig, case, &plan)?),
+            };
+            work(&mut Call::new(rig, case, plan, inputs)?)
+        });
+        match done {
+            Err(Failure { cause: Cause::Refused | Cause::Unsupported, .. }) => Ok(None),
+            done => done.map(Some),
+        }
+    }
+
+    /// What the log shows, and the verdict on that same call.
+    fn watch(&mut self, case: &Job) -> Outcome<Option<(Vec<Finding>, Verdict)>> {
+        let (rig, unit) = (self.rig, case.unit().with(Logging::Threads));
+        let (sites, watcher) = (rig.load(&unit)?.image.sites.clone(), &rig.instruments()?.watcher);
+        let mut files: Vec<_> = case.source.files().collect();
+        files[1..].sort_by_key(|file| is_built_in(file));
+        let own = 1 + files[1..].iter().filter(|file| !is_built_in(file)).count();
+        self.run(case, |call| {
+            let start = watcher.start(&call.extents())?;
+            call.rewritten(&unit, bytemuck::bytes_of(&start), |call| {
+                call.once()?;
+                let ((events, overflowed), dependent) =
+                    (watcher.collect()?, case.variant.recipe.has(Way::DependentLaunch));
+                let log = Log { sites, events, buffers: call.extents(), overflowed, dependent };
+                Ok((findings(&log, &files, own), judge(call)?.0))
+            })
+        })
+    }
+}
+
+impl Scrutiny {
+    /// Stops at the first that is wrong, which is the smallest.
+    pub fn try_awkward_cases(&mut self, rig: &Rig, job: &Job) -> Outcome<()> {
+        let mut cases = Cases { rig, inputs: None };
+        for case in job.awkward_cases() {
+            let located = |failure: Failure| match failure.cause {
+                Cause::Cancelled => failure,
+                cause => cause.because(format!(
+                    "with {}: {failure}",
+                    case.params.differing_from(&job.params).describe()
+                )),
+            };
+            let Some((verdict, _)) =
+                cases.run(&case, |call| call.once().and_then(|()| judge(call))).map_err(located)?
+            else {
+                continue;
+            };
+            self.awkward_cases += 1;
+            // Long chains of additions drift, which is no mistake in the logic.
+            if !verdict.passed && !verdict.drifted {
+                self.wrong = Some((case.params, verdict));
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn watch(&mut self, rig: &Rig, job: &Job) -> Outcome<()> {
+        let (mut cases, main) = (Cases { rig, inputs: None }, &job.source.main);
+        let blind = |why: String| Some((job.params.clone(), vec![unfollowed(main, why)]));
+        let smallest_wrong = self.wrong.as_ref().map(|(params, _)| job.at(params)).filter(Job::is_tiny);
+        for case in job.watched_cases().into_iter().chain(smallest_wrong) {
+            match cases.watch(&case) {
+                Err(failure @ Failure { cause: Cause::NoCompiler | Cause::Unsupported, .. })
+                    if job.is_watched() =>
+                {
+                    self.findings = blind(failure.message)
+                }
+                Err(failure) => return Err(failure),
+                Ok(None) => continue,
+                Ok(Some((found, verdict))) => {
+                    self.watched_runs += 1;
+                    if !verdict.passed && !verdict.drifted && found.is_empty() {
+                        self.wrong.get_or_insert((case.params.clone(), verdict));
+                    }
+                    self.findings = (!found.is_empty()).then_some((case.params, found));
+                }
+            }
+            if self.findings.is_some() {
+                return Ok(());
+            }
+        }
+        if self.watched_runs == 0 {
+            self.findings = blind("no tiny setting of it could be launched".into());
+        } else if job.params.get(Knob::Cluster) > 1 {
+            self.findings = blind("the blocks of a cluster cannot be followed".into());
+        }
+        // In the watched copy, since at these it may well run outside its shared memory.
+        for case in job.at_other_block_sizes().into_iter().filter(|_| self.wrong.is_none()) {
+            let breaks = cases
+                .watch(&case)?
+                .is_none_or(|(found, verdict)| !found.is_empty() || !(verdict.passed || verdict.drifted));
+            self.breaks_at.extend(breaks.then(|| case.params.get(Knob::Threads)));
+        }
+        Ok(())
+    }
+
+    /// The verdict on the run on screen, with all this taken into account.
+    pub fn applied_to(&self, mut verdict: Verdict, job: &Job) -> Verdict {
+        let elsewhere = |params: &Params| {
+            Some(params.differing_from(&job.params)).filter(|case| *case != Params::default())
+        };
+        let was_right = verdict.passed;
+        verdict.findings = self.findings.as_ref().map(|(_, found)| found.clone()).unwrap_or_default();
+        verdict.case = self.wrong.as_ref().map(|(params, _)| params).and_then(elsewhere);
+        verdict.passed &= verdict.findings.is_empty() && self.wrong.is_none();
+        verdict.drifted &= verdict.findings.is_empty() && self.wrong.is_none();
+
+        let wrong = self.wrong.as_ref().map(|(_, wrong)| match &verdict.case {
+            Some(case) => format!("with {}: {}", case.describe(), wrong.reason),
+            None => wrong.reason.clone(),
+        });
+        let (mistakes, doubts): (Vec<_>, Vec<_>) =
+            verdict.findings.iter().partition(|finding| finding.is_a_mistake());
+        verdict.reason = match (mistakes.first(), wrong, doubts.first()) {
+            (Some(finding), ..) if was_right => format!("right this time, but {}", finding.message),
+            (Some(finding), ..) => format!("{}; {}", verdict.reason, finding.message),
+            (None, Some(wrong), _) if was_right => format!("right here, but {wrong}"),
+            (None, Some(wrong), _) if verdict.case.is_some() => {
+                format!("{}; the smallest case is {wrong}", verdict.reason)
+            }
+            (None, None, Some(doubt)) if was_right => format!("the answers are right, but {}", doubt.message),
+            (None, None, None) if was_right => format!("{}; {}", verdict.reason, self.evidence(job)),
+            _ => verdict.reason,
+        };
+        // A wrong answer is more than unproven.
+        if !was_right || self.wrong.is_some() {
+            verdict.findings.retain(Finding::is_a_mistake);
+        }
+        verdict
+    }
+
+    fn evidence(&self, job: &Job) -> String {
+        let awkward = (self.awkward_cases > 0)
+            .then(|| format!("right in {}; ", counted(self.awkward_cases, "awkward case")));
+        let breaks = BTreeSet::from_iter(&self.breaks_at);
+        let assumed = (!breaks.is_empty()).then(|| {
+            format!(
+                ". It needs its block size of {}, and would break at {}",
+                job.params.get(Knob::Threads),
+                list(breaks)
+            )
+        });
+        format!(
+            "{}nothing found in {}{}",
+            awkward.unwrap_or_default(),
+            counted(self.watched_runs, "watched run"),
+            assumed.unwrap_or_default()
+        )
+    }
+}
