@@ -5,6 +5,7 @@ mod common;
 use cuda_lessons::code::source::{File, Source};
 use cuda_lessons::data::buffer::Launches;
 use cuda_lessons::gpu::tracer::TraceArgument;
+use cuda_lessons::gpu::watcher::WatchLog;
 use cuda_lessons::launch::job::{Job, Logging, Unit};
 use cuda_lessons::launch::recipe::Linking;
 use cuda_lessons::lesson::files::Folder;
@@ -14,6 +15,7 @@ use cuda_lessons::outcome::failure::Cause;
 use cuda_lessons::outcome::trace::{Phase, TraceEntry};
 use cuda_lessons::toolkit::compiler::{Compiler, OLDEST_TARGET};
 use cuda_lessons::toolkit::discover::Installation;
+use cuda_lessons::watch::log::Event;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
@@ -123,6 +125,29 @@ fn a_missing_part_is_told_from_a_mistake() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn headers_parsed_ahead_change_neither_the_code_nor_the_lines_of_errors() {
+    let (compiler, folder) = (common::compiler(13), tempfile::tempdir().unwrap());
+    let job = jobs("dtype=f64").into_iter().find(|job| job.variant.name == "barrier").unwrap();
+    let lines = |ptx: &str| ptx.lines().filter(|line| line.contains(".loc\t1 ")).map(String::from).collect::<Vec<_>>();
+    let slow = compiler.build(&job.unit(), 90).unwrap();
+    compiler.expect_edits(&job.unit(), 90, folder.path());
+    let is_held = |entry: std::fs::DirEntry| entry.path().read_link().is_ok_and(|to| to.starts_with(folder.path()));
+    assert!(std::fs::read_dir("/proc/self/fd").unwrap().flatten().any(is_held));
+    assert!(!folder.path().join("headers.pch").exists());
+
+    let quick = compiler.build(&job.unit(), 90).unwrap();
+    assert_eq!((&*quick.build.warnings, quick.ptx.lines().count()), ("", slow.ptx.lines().count()));
+    assert!(!lines(&slow.ptx).is_empty() && lines(&quick.ptx) == lines(&slow.ptx));
+    assert_eq!(compiler.build(&job.traced_unit(), 90).unwrap().build.warnings, "");
+
+    let mut broken = (*job.source).clone();
+    broken.main.text = "#include <cooperative_groups.h>\n\nmistake;".into();
+    let failure = compiler.build(&Unit { source: broken.into(), ..job.unit() }, 90).err().unwrap();
+    assert!(failure.message.contains("barrier.cu(3): error"), "{failure}");
+}
+
+#[test]
 fn kernels_fit_the_screen() {
     for file in jobs("").iter().flat_map(|job| job.source.files()) {
         assert!(file.text.lines().all(|line| line.chars().count() <= 72), "{}", file.name);
@@ -158,12 +183,15 @@ fn the_host_and_the_kernels_agree_on_layouts() {
             other = "other",
             sm_and_phase = "sm_and_phase"
         ),
+        layout!(Event, "Event", address = "address", value = "value", site = "site", launch = "launch", block = "block", thread = "thread", flags = "flags"),
+        layout!(WatchLog, "WatchLog", events = "events", counts = "counts", capacity = "capacity", buffer_count = "buffer_count", buffers = "buffers"),
         layout!(Launches, "Launches", limit = "limit", asked = "asked", refused = "refused"),
         Phase::iter()
             .map(|phase| format!("{} == {}", phase.to_string().to_uppercase(), phase as u32))
             .collect(),
     ];
-    let text = claims.concat().iter().fold("#include \"children.cuh\"\n".to_string(), |text, claim| {
+    let definitions = format!("#include \"children.cuh\"\n{}", include_str!("../kernels/instruments/watch.cu"));
+    let text = claims.concat().iter().fold(definitions, |text, claim| {
         text + &format!("static_assert({claim});\n")
     });
     let source = Source::gather(File { name: "layouts.cu".into(), text }, &|name| {

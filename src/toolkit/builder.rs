@@ -61,6 +61,14 @@ impl Builder {
             .map_or_else(|| self.compile(unit, self.candidates()?.for_unit(unit)), Ok)
     }
 
+    /// A kit's compiler is not looked for until something has been edited.
+    pub fn expect_edits(&self, unit: &Unit) {
+        if let Some(Ok(candidates)) = self.candidates.get() {
+            let Candidate { compiler, target, .. } = candidates.for_unit(unit);
+            compiler.expect_edits(unit, *target, &self.cache);
+        }
+    }
+
     fn compile(&self, unit: &Unit, candidate: &Candidate) -> Outcome<Image> {
         let Candidate { compiler, target, .. } = candidate;
         // A rewritten copy also depends on the rewriting, and on what it calls.

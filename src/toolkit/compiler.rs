@@ -1,5 +1,6 @@
 //! One installation of NVIDIA's compiler, loaded and ready.
 
+use std::path::Path;
 use std::sync::OnceLock;
 
 use super::discover::Installation;
@@ -9,6 +10,7 @@ use super::linker::Linker;
 use super::nvrtc::{Compiled, Nvrtc};
 use crate::code::advice;
 use crate::code::device::DeviceCode;
+use super::precompiled::{self, Precompiled};
 use super::probes;
 use crate::launch::job::{Logging, Unit};
 use crate::launch::recipe::Linking;
@@ -24,6 +26,7 @@ pub struct Compiler {
     pub installation: Installation,
     nvrtc: Nvrtc,
     linker: OnceLock<Option<Linker>>,
+    precompiled: Precompiled,
     _builtins: libloading::Library,
 }
 
@@ -43,7 +46,7 @@ impl Compiler {
         // SAFETY: NVIDIA's library, whose initialisers have no preconditions.
         let builtins = unsafe { libloading::Library::new(&installation.builtins) }.map_err(unloadable)?;
         let nvrtc = Nvrtc::load(&installation.nvrtc).map_err(unloadable)?;
-        Ok(Self { installation, nvrtc, linker: OnceLock::new(), _builtins: builtins })
+        Ok(Self { installation, nvrtc, linker: OnceLock::new(), precompiled: Precompiled::default(), _builtins: builtins })
     }
 
     pub fn targets(&self) -> Vec<u32> {
@@ -86,12 +89,10 @@ impl Compiler {
         if !lacks.is_empty() {
             return Err(self.refusal(&lacks, arch));
         }
-        let mut options = unit.options();
-        options.extend([format!("-arch=sm_{arch}")].into_iter().chain(more));
-        options.extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
-        let code = DeviceCode::of(&unit.source, &unit.instances);
-        options.extend(code.options);
-        self.nvrtc.compile(&code.source, &unit.instances, &options).map_err(
+        let DeviceCode { source, options } = self.device_code(unit, arch);
+        let (source, mut options) = self.precompiled.shortcut(&source, &options).unwrap_or((source, options));
+        options.extend(more);
+        self.nvrtc.compile(&source, &unit.instances, &options).map_err(
             |failure| match advice::on_failure(&unit.source, &unit.instances, unit.linking != Linking::None) {
                 Some(advice) if failure.cause == Cause::Source => {
                     Cause::Source.because(format!("{advice}\n{failure}"))
@@ -99,6 +100,21 @@ impl Compiler {
                 _ => failure,
             },
         )
+    }
+
+    fn device_code(&self, unit: &Unit, arch: u32) -> DeviceCode {
+        let mut code = DeviceCode::of(&unit.source, &unit.instances);
+        code.options.extend(unit.options().into_iter().chain([format!("-arch=sm_{arch}")]));
+        code.options.extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
+        code
+    }
+
+    /// Makes edits of `unit` quicker to compile. It takes a second, and a file in `folder` meanwhile.
+    pub fn expect_edits(&self, unit: &Unit, arch: u32, folder: &Path) {
+        if cfg!(target_os = "linux") && self.installation.version >= precompiled::FIRST_VERSION {
+            let DeviceCode { source, options } = self.device_code(unit, arch);
+            self.precompiled.prepare(&self.nvrtc, &source, &options, folder);
+        }
     }
 
     pub fn build(&self, unit: &Unit, arch: u32) -> Outcome<Image> {

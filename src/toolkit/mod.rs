@@ -12,6 +12,7 @@ pub mod kit;
 mod linker;
 mod nvjitlink;
 mod nvrtc;
+mod precompiled;
 mod probes;
 
 use std::ffi::CString;

@@ -246,8 +246,11 @@ impl<'a> Rewriter<'a> {
         if words.first() == Some(&".address_size") {
             let functions = probes.split_once(text).map_or("", |(_, functions)| functions);
             self.line(hoisted);
-            let code =
-                ptx::statements(functions).into_iter().filter(|statement| !is_debugging(statement.text));
+            // Constants from a header that both include would be defined twice.
+            let is_spare = |statement: &Statement| {
+                is_debugging(statement.text) || variable(statement).is_some_and(|it| it.space == "global")
+            };
+            let code = ptx::statements(functions).into_iter().filter(|statement| !is_spare(statement));
             code.for_each(|statement| self.line(statement.text.replace(".visible .func", ".func")));
         }
     }

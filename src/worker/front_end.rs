@@ -125,7 +125,7 @@ impl FrontEnd {
                 Request::Cancel => (state.waiting, state.superseded) = (None, true),
                 Request::Run { id, job, task } => {
                     // The copy that traces is then ready by the time that it is wanted.
-                    let ahead = if matches!(task, Task::Measure { spans: Some(_), .. }) {
+                    let ahead = if job.is_on_trial() || matches!(task, Task::Measure { spans: Some(_), .. }) {
                         job.units()
                     } else {
                         vec![job.unit()]

@@ -75,6 +75,11 @@ impl Rig {
         Ok(modules.entry(unit.clone()).or_insert(Rc::new(Loaded { image, module })).clone())
     }
 
+    pub fn expect_edits(&self, unit: Unit) {
+        let builder = self.builder.clone();
+        std::thread::spawn(move || builder.expect_edits(&unit));
+    }
+
     /// The kernel of each of the job's launches, from one of its units.
     pub fn kernels(&self, job: &Job, unit: &Unit) -> Outcome<Vec<Kernel>> {
         let Loaded { image, module } = &*self.load(unit)?;

@@ -16,6 +16,7 @@ use crate::launch::plan;
 use crate::launch::recipe::Way;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::figure::Figure;
+use crate::outcome::stats::Sampling;
 use crate::outcome::verdict::Verdict;
 use crate::protocol::Task;
 use crate::run::{Update, facts};
@@ -150,6 +151,11 @@ fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, ta
         scrutiny.into_iter().fold(verdict, |verdict, scrutiny| scrutiny.applied_to(verdict, job))
     };
     announce(rig, job, in_full(first.clone()));
+
+    // Only a run that someone is looking at is sampled without end.
+    if matches!(task, Task::Measure { sampling: Sampling::Continuous, .. }) {
+        rig.expect_edits(job.unit());
+    }
 
     let more_checks = match task {
         Task::Check { repeats } => repeats.saturating_sub(1),
