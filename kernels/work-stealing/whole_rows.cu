@@ -7,7 +7,7 @@ extern "C" __global__ void whole_rows(const T* in,
                                       Trace trace) {
   Span span(trace);
   // [rows]
-  for (unsigned row = blockIdx.x; row < rows; row += gridDim.x) {
+  for (size_t row = blockIdx.x; row < rows; row += gridDim.x) {
     T of_row = block_reduce(stream_reduce(
         in, offsets[row], offsets[row + 1], threadIdx.x, blockDim.x));
     if (threadIdx.x == 0) out[row] = of_row;
