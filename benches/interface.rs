@@ -9,7 +9,6 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use cuda_lessons::lesson::Course;
 use cuda_lessons::store::edits::Edits;
 use cuda_lessons::store::{Home, write_atomically};
 use pty::Pty;
@@ -96,27 +95,22 @@ fn select<'a>(pty: &'a mut Pty, knob: &str) -> &'a mut Pty {
     pty
 }
 
-/// Each save prints a new number, which shows when its run has arrived.
-fn edits(home: &Path, lesson: &str) -> Vec<f64> {
-    let original = Course::load(None)
-        .unwrap()
-        .lesson(lesson)
-        .unwrap()
-        .entry("exercise")
-        .unwrap()
-        .source
-        .main
-        .text
-        .clone();
-    let mut pty = open(home, &format!("{lesson} --step 11"), (80, 24));
-    let mut save = |count: u32| {
-        quiet(pty.shows(&["✗"]));
-        let text = original
-            .replace("// [fix]", &format!("if (blockIdx.x + threadIdx.x == 0) printf(\"save {count}\");"));
-        write_atomically(&Edits::new(&Home::at(home)).path(lesson, "exercise"), text.as_bytes()).unwrap();
-        milliseconds(|| _ = pty.shows(&[&format!("printf: save {count}"), "✗ WRONG"]))
+/// The times to the first result and to the full verdict. Each save of a right kernel prints a new
+/// number, which shows when its run has arrived.
+fn edits(home: &Path, lesson: &str, solution: &str) -> (Vec<f64>, Vec<f64>) {
+    let mut pty = open(home, &format!("{lesson} --step 12"), (80, 24));
+    while load(pty.shows(&["✗"]), 1) > 20.0 {}
+    let (before, kernel) = solution.rsplit_once("__global__").unwrap();
+    let save = |count: u32| {
+        quiet(&mut pty);
+        let print = format!("{{ if (blockIdx.x + threadIdx.x == 0) printf(\"save {count}\");");
+        let text = format!("{before}__global__{}", kernel.replacen('{', &print, 1));
+        write_atomically(&Edits::new(&Home::at(home)).path(lesson, "from-scratch"), text.as_bytes()).unwrap();
+        let printed = format!("printf: save {count}");
+        let first = milliseconds(|| _ = pty.shows(&[&printed]));
+        (first, first + milliseconds(|| _ = pty.shows(&[&printed, "✓ valid"])))
     };
-    (0..3).map(&mut save).collect()
+    (0..5).map(save).unzip()
 }
 
 fn main() {
@@ -166,8 +160,13 @@ fn main() {
     println!("| interface's peak memory, there | {} MB |", megabytes(pty.id(), "VmHWM"));
     drop(pty);
 
-    for lesson in ["atomics", "grid-sync"] {
-        report(&format!("saving an edit of `{lesson}` to its result"), edits(home, lesson));
+    for (lesson, solution) in [
+        ("atomics", include_str!("../tests/fixtures/solutions/atomics/from-scratch.cu")),
+        ("grid-sync", include_str!("../tests/fixtures/solutions/grid-sync/from-scratch.cu")),
+    ] {
+        let (first, full) = edits(home, lesson, solution);
+        report(&format!("saving an edit of `{lesson}` to its first result"), first);
+        report("the same, to its full verdict", full);
     }
 
     let mut pty = open(home, &format!("{TUNED} --n 2^30"), small);

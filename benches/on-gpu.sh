@@ -35,7 +35,7 @@ peers() {
 }
 
 record() {
-  cp lessons/recording.zip "$results/" && timeout 240 "$binary" record --out "$results/recording.zip"
+  rm -f "$results/recording.zip" && timeout 240 "$binary" record --out "$results/recording.zip"
 }
 
 status=0

@@ -128,7 +128,7 @@ fn every_export_validates_on_the_course_s_own_grid() {
             "{name}: {said} {:?}",
             run.launches
         );
-        let may_be_wrong = job.variant.flaw.is_some() && ran.status.code() == Some(1);
+        let may_be_wrong = job.variant.flaw.is_some() && matches!(ran.status.code(), Some(0 | 1));
         assert!(may_be_wrong || (ran.status.success() && run.passed()), "{name}: {said} {:?}", run.verdict);
     }
 }

@@ -221,3 +221,17 @@ fn the_whole_course_runs_live() {
     // The screen owns up to these, and on other cards they are no defect.
     println!("{} steps went against their text\n{}", doubts.len(), doubts.join("\n"));
 }
+
+/// The name of each says whether it is right.
+#[test]
+#[ignore = "needs a GPU"]
+fn plain_kernels_are_valid_only_if_they_are_right() {
+    let files = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/plain/*.cu")).unwrap();
+    let files: Vec<_> = files.flatten().collect();
+    let rows = json(&Home::new().command("check --json").args(&files).output().unwrap());
+    assert_eq!(rows.len(), files.len());
+    for (file, row) in files.iter().zip(rows) {
+        let is_right = file.file_name().unwrap().to_string_lossy().starts_with("right-");
+        assert_eq!(row["verdict"], if is_right { "valid" } else { "wrong" }, "{row}");
+    }
+}

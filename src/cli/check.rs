@@ -9,7 +9,8 @@ use super::args::Sources;
 use super::homework;
 use super::output::{ProgressLine, say};
 use crate::knob::Knob;
-use crate::knob::params::{Params, crossed};
+use crate::knob::params::{Params, crossed, setting};
+use crate::launch::cases::AWKWARD_BLOCK_SIZES;
 use crate::launch::job::{Job, Logging};
 use crate::lesson::own_file::is_file;
 use crate::launch::recipe::Way;
@@ -22,7 +23,6 @@ use crate::runner::recordings::Freshness;
 use crate::text::quantity::{commas, counted};
 use crate::workload::Item;
 
-const THREADS: &str = "32 96 256 1024";
 const AGREEING_REPEATS: u32 = 1000;
 
 #[derive(clap::Args)]
@@ -72,10 +72,6 @@ pub fn check(sources: &Sources, options: &Options) -> Result<u8> {
     }
 }
 
-fn setting(written: &str) -> Params {
-    written.parse().expect("our own settings are well formed")
-}
-
 /// The settings to try; a knob that the variant lacks is dropped later.
 fn cases(entry: &Entry, options: &Options) -> Vec<Params> {
     let (workload, is_free) =
@@ -88,7 +84,7 @@ fn cases(entry: &Entry, options: &Options) -> Vec<Params> {
         ]
         .concat();
     }
-    let mut cases = crossed(workload.awkward.clone(), Knob::Threads, THREADS);
+    let mut cases = crossed(workload.awkward.clone(), Knob::Threads, AWKWARD_BLOCK_SIZES);
     if entry.knobs.contains(&Knob::Cluster) {
         let clusters = [
             "cluster=1 leader_thread=255",

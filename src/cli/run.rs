@@ -199,6 +199,7 @@ fn report(job: &Job, run: &Run, with_trace: bool) -> String {
         lines
             .push(("trace", format!("{spans} on {} SMs, idle {idle}; --json lists them", trace.loads.len())));
     }
+    lines.extend(run.untraced.iter().map(|why| ("trace", format!("none: {why}"))));
     let lines = lines
         .iter()
         .map(|(label, text)| format!("\n  {label:<10} {}", text.replace('\n', "\n             ")));

@@ -180,6 +180,11 @@ impl From<Params> for BTreeMap<Knob, Written> {
     }
 }
 
+/// A setting that is written in this program.
+pub fn setting(written: &str) -> Params {
+    written.parse().expect("our own settings are well formed")
+}
+
 /// Each of `cases` with each of the knob's space-separated `values`.
 pub fn crossed(cases: impl IntoIterator<Item = Params>, knob: Knob, values: &str) -> Vec<Params> {
     let values = || values.split(' ').map(|value| knob.parse(value).expect("our own values are valid"));

@@ -7,7 +7,7 @@ use crate::knob::Knob;
 use crate::knob::params::{Params, crossed};
 
 /// One warp, not a power of two, the usual, and the most.
-const AWKWARD_BLOCK_SIZES: &str = "32 96 256 1024";
+pub const AWKWARD_BLOCK_SIZES: &str = "32 96 256 1024";
 const WATCHED_BLOCK_SIZES: &str = "96 256 1024";
 const USUAL_BLOCK_SIZES: &str = "32 64 96 128 256 512 1024";
 /// Larger cases would keep the verdict waiting.

@@ -18,11 +18,14 @@ impl Job {
         self.variant.flaw.filter(|_| !self.edited)
     }
 
-    /// It is not ours, and not known to be wrong, so one right answer does not make it valid.
+    /// It is not ours or is there to be mended, so one right answer does not make it valid.
     pub fn is_on_trial(&self) -> bool {
-        (self.edited || !self.variant.built_in)
-            && !self.flaw().is_some_and(Flaw::is_a_bug)
-            && !self.variant.recipe.has(Way::Unlinked)
+        match self.flaw() {
+            _ if self.variant.recipe.has(Way::Unlinked) => false,
+            Some(Flaw::Exercise) => true,
+            Some(Flaw::Race | Flaw::ZeroPadding) => false,
+            Some(Flaw::LongChain) | None => self.edited || !self.variant.built_in,
+        }
     }
 
     /// Every run of it is also watched, at a tiny size.

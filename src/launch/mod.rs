@@ -1,7 +1,7 @@
 //! How a variant is launched. Its `program` is written once: the worker runs it, and `cpp` prints it.
 
 pub mod binding;
-mod cases;
+pub mod cases;
 pub mod cpp;
 pub mod device;
 mod expectation;

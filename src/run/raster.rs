@@ -71,6 +71,8 @@ impl Ink {
 
     pub fn label(self) -> String {
         match self {
+            // All that is known of a bar with no other name is that its block was on the SM.
+            Self::Phase(Phase::Working) => "running".into(),
             Self::Phase(Phase::Atomic) => "at an atomic".into(),
             Self::Phase(phase) => phase.to_string(),
             Self::EvenWave => "next wave".into(),

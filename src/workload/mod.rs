@@ -23,7 +23,7 @@ use crate::data::argument::Argument;
 use crate::data::buffer::{Buffer, Role};
 use crate::data::size::{Size, size};
 use crate::knob::Knob;
-use crate::knob::params::Params;
+use crate::knob::params::{Params, setting};
 use crate::outcome::failure::Outcome;
 use crate::text;
 
@@ -146,10 +146,6 @@ impl Outline {
     pub fn size_knob(&self) -> Option<Knob> {
         [Knob::N, Knob::Tiles].into_iter().find(|knob| self.knobs.contains(knob))
     }
-}
-
-fn setting(written: &str) -> Params {
-    written.parse().expect("our own settings are well formed")
 }
 
 /// A workload that lessons, messages and recordings can hold.

@@ -118,7 +118,7 @@ pub fn write(job: &Job, host: &HostCode, example: &Example, reference: Option<&s
             .then(|| "to_host(h_launches, launches);\nright &= h_launches[0].refused == 0;".into()),
     );
     lines.push(
-        r#"std::printf("%s, %u blocks: ", right ? "valid" : "WRONG", blocks);
+        r#"std::printf("%s, %u blocks: ", right ? "right" : "WRONG", blocks);
         std::printf("%.1f us\n", median_us(stream, call));"#
             .into(),
     );

@@ -46,6 +46,7 @@ pub fn caption(mut caption: Line<'static>, inner: Rect, buffer: &mut Buffer) {
 pub fn why_empty(run: Option<&Run>, theme: &Theme, inner: Rect, buffer: &mut Buffer) {
     let why = match run {
         Some(Run { status: Some(status), .. }) => format!("{status}…"),
+        Some(Run { untraced: Some(why), .. }) => format!("not traced: {why}"),
         Some(run) if run.passed() => "there is nothing to show in this view".into(),
         Some(_) => "no blocks to show; the reason is below".into(),
         None => "waiting…".into(),
