@@ -129,10 +129,13 @@ fn a_missing_part_is_told_from_a_mistake() {
 fn headers_parsed_ahead_change_neither_the_code_nor_the_lines_of_errors() {
     let (compiler, folder) = (common::compiler(13), tempfile::tempdir().unwrap());
     let job = jobs("dtype=f64").into_iter().find(|job| job.variant.name == "barrier").unwrap();
-    let lines = |ptx: &str| ptx.lines().filter(|line| line.contains(".loc\t1 ")).map(String::from).collect::<Vec<_>>();
+    let lines = |ptx: &str| {
+        ptx.lines().filter(|line| line.contains(".loc\t1 ")).map(String::from).collect::<Vec<_>>()
+    };
     let slow = compiler.build(&job.unit(), 90).unwrap();
     compiler.expect_edits(&job.unit(), 90, folder.path());
-    let is_held = |entry: std::fs::DirEntry| entry.path().read_link().is_ok_and(|to| to.starts_with(folder.path()));
+    let is_held =
+        |entry: std::fs::DirEntry| entry.path().read_link().is_ok_and(|to| to.starts_with(folder.path()));
     assert!(std::fs::read_dir("/proc/self/fd").unwrap().flatten().any(is_held));
     assert!(!folder.path().join("headers.pch").exists());
 
@@ -183,17 +186,35 @@ fn the_host_and_the_kernels_agree_on_layouts() {
             other = "other",
             sm_and_phase = "sm_and_phase"
         ),
-        layout!(Event, "Event", address = "address", value = "value", site = "site", launch = "launch", block = "block", thread = "thread", flags = "flags"),
-        layout!(WatchLog, "WatchLog", events = "events", counts = "counts", capacity = "capacity", buffer_count = "buffer_count", buffers = "buffers"),
+        layout!(
+            Event,
+            "Event",
+            address = "address",
+            value = "value",
+            site = "site",
+            launch = "launch",
+            block = "block",
+            thread = "thread",
+            flags = "flags"
+        ),
+        layout!(
+            WatchLog,
+            "WatchLog",
+            events = "events",
+            counts = "counts",
+            capacity = "capacity",
+            buffer_count = "buffer_count",
+            buffers = "buffers"
+        ),
         layout!(Launches, "Launches", limit = "limit", asked = "asked", refused = "refused"),
         Phase::iter()
             .map(|phase| format!("{} == {}", phase.to_string().to_uppercase(), phase as u32))
             .collect(),
     ];
-    let definitions = format!("#include \"children.cuh\"\n{}", include_str!("../kernels/instruments/watch.cu"));
-    let text = claims.concat().iter().fold(definitions, |text, claim| {
-        text + &format!("static_assert({claim});\n")
-    });
+    let definitions =
+        format!("#include \"children.cuh\"\n{}", include_str!("../kernels/instruments/watch.cu"));
+    let text =
+        claims.concat().iter().fold(definitions, |text, claim| text + &format!("static_assert({claim});\n"));
     let source = Source::gather(File { name: "layouts.cu".into(), text }, &|name| {
         Folder::built_in_lessons()[0].kernel(name)
     });

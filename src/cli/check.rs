@@ -1,7 +1,7 @@
 //! `check`: every variant gives the verdict expected of it, or every recording is whole and fresh.
 
-use std::path::PathBuf;
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
@@ -12,8 +12,8 @@ use crate::knob::Knob;
 use crate::knob::params::{Params, crossed, setting};
 use crate::launch::cases::AWKWARD_BLOCK_SIZES;
 use crate::launch::job::{Job, Logging};
-use crate::lesson::own_file::is_file;
 use crate::launch::recipe::Way;
+use crate::lesson::own_file::is_file;
 use crate::lesson::{Course, Entry, Lesson, coverage};
 use crate::outcome::failure::Cause;
 use crate::outcome::verdict::Verdict;

@@ -8,10 +8,10 @@ use super::feature::Feature;
 use super::image::Image;
 use super::linker::Linker;
 use super::nvrtc::{Compiled, Nvrtc};
-use crate::code::advice;
-use crate::code::device::DeviceCode;
 use super::precompiled::{self, Precompiled};
 use super::probes;
+use crate::code::advice;
+use crate::code::device::DeviceCode;
 use crate::launch::job::{Logging, Unit};
 use crate::launch::recipe::Linking;
 use crate::outcome::failure::{Cause, Failure, Outcome};
@@ -46,7 +46,13 @@ impl Compiler {
         // SAFETY: NVIDIA's library, whose initialisers have no preconditions.
         let builtins = unsafe { libloading::Library::new(&installation.builtins) }.map_err(unloadable)?;
         let nvrtc = Nvrtc::load(&installation.nvrtc).map_err(unloadable)?;
-        Ok(Self { installation, nvrtc, linker: OnceLock::new(), precompiled: Precompiled::default(), _builtins: builtins })
+        Ok(Self {
+            installation,
+            nvrtc,
+            linker: OnceLock::new(),
+            precompiled: Precompiled::default(),
+            _builtins: builtins,
+        })
     }
 
     pub fn targets(&self) -> Vec<u32> {
@@ -92,20 +98,21 @@ impl Compiler {
         let DeviceCode { source, options } = self.device_code(unit, arch);
         let (source, mut options) = self.precompiled.shortcut(&source, &options).unwrap_or((source, options));
         options.extend(more);
-        self.nvrtc.compile(&source, &unit.instances, &options).map_err(
-            |failure| match advice::on_failure(&unit.source, &unit.instances, unit.linking != Linking::None) {
+        self.nvrtc.compile(&source, &unit.instances, &options).map_err(|failure| {
+            match advice::on_failure(&unit.source, &unit.instances, unit.linking != Linking::None) {
                 Some(advice) if failure.cause == Cause::Source => {
                     Cause::Source.because(format!("{advice}\n{failure}"))
                 }
                 _ => failure,
-            },
-        )
+            }
+        })
     }
 
     fn device_code(&self, unit: &Unit, arch: u32) -> DeviceCode {
         let mut code = DeviceCode::of(&unit.source, &unit.instances);
         code.options.extend(unit.options().into_iter().chain([format!("-arch=sm_{arch}")]));
-        code.options.extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
+        code.options
+            .extend(self.installation.includes.iter().map(|folder| format!("-I{}", folder.display())));
         code
     }
 

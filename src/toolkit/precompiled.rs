@@ -21,9 +21,11 @@ pub struct Precompiled(Mutex<HashMap<(String, Vec<String>), Option<fs::File>>>);
 fn opening(main: &File) -> String {
     let code = lexer::code(&main.text);
     let lines = main.text[code.first().map_or(0, |(at, _)| *at)..].lines().map(str::trim);
-    let includes = lines.take_while(|line| line.is_empty() || line.starts_with("#include") || line.starts_with("//"));
+    let includes =
+        lines.take_while(|line| line.is_empty() || line.starts_with("#include") || line.starts_with("//"));
     let is_large = |name: &&str| name.starts_with("cooperative_groups") || name.starts_with("cub/");
-    let names = includes.filter_map(|line| Some(line.strip_prefix("#include")?.split_once('<')?.1.split_once('>')?.0));
+    let names = includes
+        .filter_map(|line| Some(line.strip_prefix("#include")?.split_once('<')?.1.split_once('>')?.0));
     names.filter(is_large).map(|name| format!("#include <{name}>\n")).collect()
 }
 

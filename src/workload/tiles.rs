@@ -72,12 +72,13 @@ impl Workload for Tiles {
                 Cost::Clustered => uneven,
                 Cost::Rare => uneven + "\nstd::shuffle(h_steps.begin(), h_steps.end(), rng);",
             },
-            check: "for (unsigned tile = 0; tile < tiles; tile++) {
+            check: format!(
+                "for (unsigned tile = 0; tile < tiles; tile++) {{
                 unsigned x = tile;
-                for (unsigned k = 0; k < h_steps[tile]; k++) x = x * x + ADDEND;
+                for (unsigned k = 0; k < h_steps[tile]; k++) x = x * x + {ADDEND};
                 right &= h_done[tile] == 1 && h_results[tile] == x;
-                }"
-            .into(),
+                }}"
+            ),
             ..Example::default()
         }
     }
