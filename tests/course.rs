@@ -66,6 +66,29 @@ fn every_beat_fits_80_by_24() {
 }
 
 #[test]
+fn a_presenter_has_as_many_screens_as_the_plan_counts() {
+    let mut stage = Stage::at(&COURSE.lessons[0].name, 1);
+    stage.app.presenting = true;
+    let mut screens = std::collections::BTreeSet::new();
+    while stage.app.overlay.is_none() {
+        screens.insert((stage.app.lesson_index, stage.app.step_index, stage.app.beat));
+        stage.keys(" ");
+    }
+    assert_eq!(screens.len() as u32, COURSE.screens());
+    each_step(|name, stage| {
+        let step = stage.app.step();
+        assert!(step.screens() <= 2 + u32::from(step.challenge.is_some()), "{name}");
+    });
+}
+
+#[test]
+fn the_core_track_fits_an_hour_with_an_exercise_and_questions() {
+    let core = cuda_lessons::lesson::Course::load(None).unwrap().core();
+    let timetable = core.timetable();
+    assert_eq!((timetable.session, timetable.over()), (60, 0), "{} screens: {timetable:?}", core.screens());
+}
+
+#[test]
 fn every_focused_region_is_wholly_on_screen() {
     each_step(|name, stage| {
         let Some(view) = stage.app.step().code_view() else { return };

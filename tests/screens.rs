@@ -78,7 +78,7 @@ fn results_stay_hidden_until_the_prediction_is_made() {
     for presenting in [false, true] {
         let mut stage = Stage::at("atomics", 3);
         stage.app.presenting = presenting;
-        assert!(!stage.keys("\tf→").sized(200, 50, &PLAIN).contains("16,777,216"));
+        assert!(!stage.keys("\tf↓").sized(200, 50, &PLAIN).contains("16,777,216"));
         assert!(stage.keys("1").screen().contains("16,777,216"));
     }
 }
@@ -104,7 +104,7 @@ fn an_explanation_makes_way_when_the_knobs_move() {
 #[test]
 fn the_command_names_what_was_changed() {
     let screen = flowed(&Stage::at("atomics", 3).keys(" →\tl").screen());
-    assert!(screen.contains("cuda-lessons atomics --step 3 --set dtype=f64 --view compare"), "{screen}");
+    assert!(screen.contains("cuda-lessons atomics --step 3 --set dtype=f64 --view host"), "{screen}");
 }
 
 #[test]
@@ -143,8 +143,8 @@ fn a_sweep_saves_every_point() {
 fn a_clicker_that_sends_arrows_presents_a_whole_step() {
     let mut stage = Stage::at("atomics", 6);
     stage.app.presenting = true;
-    assert_eq!(stage.keys("→→→→").app.step_index, 6);
-    assert!(!stage.keys("←←↓↑←").staging().is_at_home());
+    assert_eq!(stage.keys("→→").app.step_index, 6);
+    assert!(!stage.keys("←↓↑←").staging().is_at_home());
 }
 
 #[test]

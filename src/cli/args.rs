@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, Subcommand};
 
 use super::{check, export, handout, list, output, pack, record, run, setup};
@@ -95,6 +95,13 @@ impl Sources {
         Course::load(self.lessons.as_deref())
     }
 
+    /// The whole course, or its short track.
+    pub fn track(&self, core: bool) -> Result<Course> {
+        let course = if core { self.course()?.core() } else { self.course()? };
+        ensure!(!course.lessons.is_empty(), "no step is marked `core = true`");
+        Ok(course)
+    }
+
     pub fn wants_recordings(&self) -> bool {
         self.recorded || self.recording.is_some()
     }
@@ -104,11 +111,11 @@ impl Sources {
     }
 
     /// What another command needs in order to open the same lessons and recordings.
-    pub fn command_options(&self) -> Vec<String> {
+    pub fn command_options(&self, core: bool) -> Vec<String> {
         let paths = [("--lessons", &self.lessons), ("--recording", &self.recording)].into_iter();
-        paths
-            .filter_map(|(flag, path)| shlex::try_join([flag, &path.as_ref()?.to_string_lossy()]).ok())
-            .collect()
+        let paths =
+            paths.filter_map(|(flag, path)| shlex::try_join([flag, &path.as_ref()?.to_string_lossy()]).ok());
+        core.then(|| "--core".into()).into_iter().chain(paths).collect()
     }
 
     pub fn worker_command(&self) -> Result<WorkerCommand> {

@@ -40,7 +40,10 @@ pub struct Options {
     /// Start on this clock
     #[arg(long, value_parser = ["gpu", "wall"], requires = "lesson")]
     clock: Option<String>,
-    /// For a projector: one large thing at a time
+    /// Walk only the short track, which fits an hour
+    #[arg(long)]
+    core: bool,
+    /// For a projector and a clicker: two screens to a step
     #[arg(long)]
     present: bool,
     /// Draw with ASCII characters only
@@ -56,17 +59,18 @@ pub fn open(sources: &Sources, options: &Options) -> Result<()> {
     let connection =
         if sources.wants_recordings() { Connection::Recorded(None) } else { Connection::Connecting };
     let worker = (!sources.wants_recordings()).then(|| sources.worker_command()).transpose()?;
-    let (mut course, settings) = (sources.course()?, options.knobs.settings()?);
+    let (mut course, settings) = (sources.track(options.core)?, options.knobs.settings()?);
     let own_file = options.file.file(options.lesson.as_deref().unwrap_or("".as_ref()), &settings, &course)?;
     let mut name = options.lesson.as_ref().map(|name| name.to_string_lossy().into_owned());
     if let Some(file) = &own_file {
         ensure!(!options.present, "--present is for lessons; for a file, f gives the view the screen");
+        ensure!(!options.core, "--core is for lessons, not for a file");
         course = course.of_only(file.lesson(file.entry(file.read(None)?)));
         name = Some(course.lessons[0].name.clone());
     }
     let mut app = App::new(Arc::new(course), Arc::new(sources.recordings()?), connection);
     (app.presenting, app.own_file) = (options.present, own_file);
-    app.command_options = [options.file.command_options(), sources.command_options()].concat();
+    app.command_options = [options.file.command_options(), sources.command_options(options.core)].concat();
     app.iterations = settings.get(Knob::Iterations);
     let settings: Params = settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();
     let start = name.map(|name| named_start(&app, &name, options, &settings)).transpose()?;

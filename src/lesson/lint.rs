@@ -54,6 +54,9 @@ fn faults(lesson: &Lesson, step: &Step) -> Vec<(usize, String)> {
             faults.push((line_of(step, "view"), "a challenge needs knobs, which the text view hides".into()));
         }
     }
+    if step.core && step.notes.is_empty() {
+        faults.push((line_of(step, "core"), "a core step needs `## Notes` for its presenter".into()));
+    }
     for (line, fact) in used {
         faults.extend(why_unmeasured(lesson, step, fact).map(|why| (line, format!("`{fact}` {why}"))));
     }

@@ -8,6 +8,7 @@ mod markdown;
 pub mod own_file;
 pub mod prose;
 pub mod step;
+pub mod track;
 pub mod understand;
 
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ use self::files::Folder;
 pub use self::lint::lint;
 use self::prose::Prose;
 use self::step::{Pick, Step};
+use self::track::Track;
 use crate::code::source::{File, Source};
 use crate::knob::Knob;
 use crate::knob::params::Params;
@@ -46,6 +48,7 @@ pub struct Lesson {
     pub minutes: u32,
     pub entries: Vec<Entry>,
     pub steps: Vec<Step>,
+    track: Track,
     folder: Folder,
 }
 
@@ -166,11 +169,6 @@ impl Lesson {
             );
         }
         Ok(())
-    }
-
-    /// How many steps come before the closing exercises, which are for afterwards.
-    pub fn taught(&self) -> usize {
-        self.steps.iter().rposition(|step| !step.is_exercise).map_or(0, |last| last + 1)
     }
 
     /// The steps that are not text alone, each with what it runs.

@@ -106,6 +106,7 @@ impl OwnFile {
         let settings = self.told.settings.iter().filter(|(knob, _)| *knob != Knob::Iterations).collect();
         let run = Some(Pick::of(&entry.variant.name, &settings));
         Lesson {
+            track: Default::default(),
             name: "own".into(),
             title: "Your file".into(),
             summary: self.path.display().to_string(),

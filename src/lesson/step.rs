@@ -93,6 +93,9 @@ pub struct Challenge {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
+    /// It is on the short track.
+    #[serde(default)]
+    pub core: bool,
     /// None for a step that is text alone.
     pub run: Option<Pick>,
     /// These two follow the learner's knobs, except where they set their own.

@@ -10,6 +10,7 @@ use crate::knob::Knob;
 use crate::launch::job::Job;
 use crate::lesson::own_file::OwnFile;
 use crate::lesson::step::{Pick, Step, View};
+pub use crate::lesson::track::Beat;
 use crate::lesson::{Course, Lesson};
 use crate::outcome::failure::Failure;
 use crate::outcome::stats::Clock;
@@ -25,16 +26,6 @@ pub enum Connection {
     Live(Machine),
     /// Recordings only, and why, unless that was asked for.
     Recorded(Option<Failure>),
-}
-
-/// The parts of a step, which space moves through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Beat {
-    Intro,
-    /// These two stand alone only when presenting.
-    Code,
-    Result,
-    Explain,
 }
 
 pub enum Overlay {
@@ -152,13 +143,27 @@ impl App {
 
     /// A prediction is open, so the results are hidden.
     pub fn is_asking(&self) -> bool {
-        self.step().predict.is_some() && self.beat < Beat::Result
+        self.step().predict.is_some() && self.beat == Beat::Intro
     }
 
-    /// Whether the knobs are on screen to be turned.
+    /// The words have the screen to themselves.
+    pub fn shows_words_alone(&self) -> bool {
+        let step = self.step();
+        let is_recap = step.challenge.is_some() && self.beat == Beat::Explain;
+        let asks_without_code = self.is_asking() && step.code_view().is_none();
+        step.view == View::Text || (self.presenting && (is_recap || asks_without_code))
+    }
+
+    /// The code stands in the place of the run, which is still to be shown.
+    pub fn shows_code_alone(&self) -> bool {
+        let step = self.step();
+        let opens_on_code = step.code_view().is_some() && step.challenge.is_none();
+        self.is_asking() || (self.presenting && self.beat == Beat::Intro && opens_on_code)
+    }
+
+    /// Whether the run is on screen, with knobs to turn.
     pub fn shows_knobs(&self) -> bool {
-        let prose_alone = self.step().view == View::Text || (self.presenting && self.beat != Beat::Result);
-        !self.is_asking() && !prose_alone
+        !self.shows_words_alone() && !self.shows_code_alone()
     }
 
     pub fn tell(&mut self, notice: impl Into<String>) {
@@ -174,10 +179,8 @@ impl App {
     /// The plan's time for all before this lesson, and `steps` of it.
     pub fn planned(&self, steps: usize) -> Duration {
         let (lesson, before) = (self.lesson(), &self.course.lessons[..self.lesson_index]);
-        let within = f64::from(lesson.minutes) * steps.min(lesson.taught()) as f64 / lesson.taught() as f64;
-        Duration::from_secs_f64(
-            60.0 * (f64::from(before.iter().map(|lesson| lesson.minutes).sum::<u32>()) + within),
-        )
+        let minutes: f64 = before.iter().map(|lesson| f64::from(lesson.minutes)).sum();
+        Duration::from_secs_f64(60.0 * (minutes + lesson.minutes_for(steps)))
     }
 
     /// How soon the screen changes by itself.
@@ -210,7 +213,7 @@ impl App {
         let own = self.lesson().job(&Pick::of(name, &self.own_pick().settings));
         let changed = given.merged(&job.params.differing_from(&own.params));
         words.extend(changed.iter().map(|(knob, value)| set_option(knob, value)));
-        if self.beat >= Beat::Result || self.visit.view != self.first_view() {
+        if self.beat > Beat::Intro || self.visit.view != self.first_view() {
             words.push(format!("--view {}", self.visit.view.to_string().to_lowercase()));
         }
         words.extend(swept.iter().map(|(knob, _)| format!("--over {knob}")));

@@ -13,20 +13,7 @@ const SCROLL_LINES: usize = 3;
 
 impl App {
     fn beats(&self) -> Vec<Beat> {
-        let step = self.step();
-        let staged = self.presenting && step.view != View::Text;
-        let beats = [
-            (Beat::Intro, true),
-            (Beat::Code, staged && step.code_view().is_some() && step.challenge.is_none()),
-            (Beat::Result, staged),
-            (
-                Beat::Explain,
-                !step.after.is_empty()
-                    || step.predict.is_some()
-                    || (step.run.is_none() && !step.invitation.is_empty()),
-            ),
-        ];
-        beats.into_iter().filter(|(_, present)| *present).map(|(beat, _)| beat).collect()
+        self.step().beats(self.presenting)
     }
 
     /// A step opens on the code that it is about, and then shows what that did.
@@ -72,17 +59,29 @@ impl App {
     }
 
     pub(super) fn enter_beat(&mut self, beat: Beat) {
-        let was_showing_results = self.beat >= Beat::Result || self.step().challenge.is_some();
-        self.beat = beat;
-        if beat < Beat::Result {
-            self.visit.view = self.first_view();
-        } else if !was_showing_results {
-            self.visit.view = self.step().view;
+        let left = std::mem::replace(&mut self.beat, beat);
+        match beat {
+            Beat::Intro => self.visit.view = self.first_view(),
+            Beat::Solution => self.show_solution(),
+            Beat::Explain if self.step().challenge.is_none() => self.visit.view = self.step().view,
+            Beat::Explain => {}
+        }
+        if (left, beat) == (Beat::Solution, Beat::Intro) {
+            self.visit.pick = self.own_pick();
         }
         if self.is_asking() {
             self.visit.pick = self.own_pick();
         }
         (self.visit.scroll, self.visit.prose_scroll) = (0, 0);
+    }
+
+    /// Puts a challenge's solution on stage, unless the room has found one.
+    fn show_solution(&mut self) {
+        let is_solved = self.staging().is_some_and(|staging| staging.is_solved());
+        if let Some(challenge) = self.step().challenge.as_ref().filter(|_| !is_solved) {
+            self.choose(challenge.solution.over(&self.own_pick()), None);
+            self.notice = None;
+        }
     }
 
     /// By a page or by a few lines. Returns whether there was anywhere to go.
@@ -106,11 +105,8 @@ impl App {
 
     /// Skips the introduction, and any prediction in it.
     pub fn reveal(&mut self) {
-        let explains = self.step().challenge.is_none();
-        if let Some(&beat) =
-            self.beats().iter().find(|&&beat| beat == Beat::Result || (beat == Beat::Explain && explains))
-        {
-            self.enter_beat(beat);
+        if self.step().challenge.is_none() && self.beats().contains(&Beat::Explain) {
+            self.enter_beat(Beat::Explain);
         }
     }
 

@@ -313,7 +313,7 @@ impl App {
             .is_some_and(|prediction| (1..=prediction.choices.len()).contains(&number))
         {
             self.visit.answer = Some(number - 1);
-            self.enter_beat(if self.presenting { Beat::Result } else { Beat::Explain });
+            self.enter_beat(Beat::Explain);
         }
     }
 

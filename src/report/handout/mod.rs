@@ -13,6 +13,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
 use crate::launch::device::cuda_version;
+use crate::lesson::track::Track;
 use crate::lesson::{Course, Lesson};
 use crate::report::words;
 use crate::runner::recordings::Recordings;
@@ -63,7 +64,10 @@ impl Handout<'_> {
         let device = &self.recordings.device;
         html! {
             header.cover {
-                p.kicker { "cuda-lessons · " @if self.instructor { "instructor's copy" } @else { "handout" } }
+                p.kicker {
+                    "cuda-lessons · " @if self.instructor { "instructor's copy" } @else { "handout" }
+                    @if self.course.track() == Track::Core { " · core track" }
+                }
                 h1 { (TITLE) }
                 p.lead {
                     "Predict what a kernel will do, then see what the card did: "

@@ -2,30 +2,40 @@
 
 use maud::{Markup, html};
 
-use crate::lesson::Course;
+use crate::lesson::track::{EXERCISE_MINUTES, Timetable, Track};
+use crate::lesson::{Course, Lesson};
+use crate::text::list;
 use crate::text::quantity::counted;
 
-const SESSION_MINUTES: u32 = 90;
-/// Set-up takes what the lessons leave, within these limits.
-const LEAST_SET_UP: u32 = 4;
-const MOST_SET_UP: u32 = 10;
+/// What the lesson's minutes hold.
+fn contents(lesson: &Lesson) -> String {
+    let taught = &lesson.steps[..lesson.taught()];
+    let counts = [
+        (taught.len(), "step"),
+        (lesson.screens() as usize, "screen"),
+        (taught.iter().filter(|step| step.predict.is_some()).count(), "question"),
+        (taught.iter().filter(|step| step.is_exercise).count(), "exercise"),
+    ];
+    list(counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count as u64, noun)))
+}
 
 pub fn table(course: &Course) -> Markup {
-    let taught: u32 = course.lessons.iter().map(|lesson| lesson.minutes).sum();
-    let set_up = SESSION_MINUTES.saturating_sub(taught).clamp(LEAST_SET_UP, MOST_SET_UP);
-    let (spare, over) =
-        (SESSION_MINUTES.saturating_sub(set_up + taught), (set_up + taught).saturating_sub(SESSION_MINUTES));
-
-    let mut slots = vec![(
-        set_up,
-        "Set-up",
-        html! { "Everyone runs " code { "cuda-lessons doctor" } " and opens the course." },
-    )];
+    let timetable = course.timetable();
+    let Timetable { session, set_up, exercise, questions, .. } = timetable;
+    let opening = html! { "Everyone runs " code { "cuda-lessons doctor" } " and opens the course." };
+    let mut slots = vec![(set_up, "Set-up", opening)];
     slots.extend(course.lessons.iter().map(|lesson| {
-        let about = html! { (lesson.summary) " " span.faint { (counted(lesson.taught() as u64, "step")) } };
-        (lesson.minutes, &*lesson.title, about)
+        (lesson.minutes, &*lesson.title, html! { (lesson.summary) " " span.faint { (contents(lesson)) } })
     }));
-    slots.extend((spare > 0).then(|| (spare, "Spare", html! { "Questions and exercises." })));
+    let closing = [
+        (
+            exercise,
+            "Exercise",
+            html! { "Everyone opens a lesson without " code { "--core" } ", and presses x." },
+        ),
+        (questions, "Questions", html! { "From the room." }),
+    ];
+    slots.extend(closing.into_iter().filter(|(minutes, ..)| *minutes > 0));
     let rows = slots.into_iter().scan(0, |end, (minutes, title, about)| {
         let start = std::mem::replace(end, *end + minutes);
         Some(html! {
@@ -33,26 +43,35 @@ pub fn table(course: &Course) -> Markup {
                 td.time { (start / 60) ":" (format!("{:02}", start % 60)) }
                 td.time { (minutes) }
                 th scope="row" { (title) }
-                td { (about) @if *end > SESSION_MINUTES { " " strong.caution { "Ends late." } } }
+                td { (about) @if *end > session { " " strong.caution { "Ends late." } } }
             }
         })
     });
+    let untimed: usize = course.lessons.iter().map(|lesson| lesson.steps.len() - lesson.taught()).sum();
     html! {
         section #plan {
-            h2 { "A " (SESSION_MINUTES) "-minute plan" }
+            h2 { "A " (session) "-minute plan" }
             table {
                 thead { tr { th.time { "Start" } th.time { "Minutes" } th { "Part" } th { "About" } } }
                 tbody { @for row in rows { (row) } }
             }
-            @if over > 0 {
+            @if timetable.over() > 0 {
                 p.warning {
-                    "With set-up, this runs " (counted(over.into(), "minute"))
+                    "With set-up, this runs " (counted(timetable.over().into(), "minute"))
                     " over. Leave out a lesson, or set its challenge as homework."
                 }
             }
             p {
-                "Teach with " code { "cuda-lessons --present" } ", and take a show of hands on each prediction. "
-                "The lessons' times leave out the exercises, which are for afterwards."
+                "Teach with " code { "cuda-lessons " @if course.track() == Track::Core { "--core " } "--present" }
+                ", and take a show of hands on each question. There are " (counted(course.screens().into(), "screen")) ". "
+                @match course.track() {
+                    Track::Core => { "Each has a minute, and an exercise has " (EXERCISE_MINUTES) "." }
+                    Track::Whole => {
+                        "That is a brisk pace, and leaves " (counted(untimed as u64, "exercise")) " of about "
+                        (EXERCISE_MINUTES) " minutes each for afterwards. For an hour with an exercise in it, see "
+                        code { "cuda-lessons handout --core --instructor" } "."
+                    }
+                }
             }
         }
     }

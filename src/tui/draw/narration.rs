@@ -7,7 +7,8 @@ use super::pane::Words;
 use super::prose::{Typesetter, unbreakable_width};
 use super::text::{Lines, joined, plain, span, wrap};
 use crate::lesson::prose::{Block, Prose};
-use crate::lesson::step::{Challenge, Prediction, Step};
+use crate::lesson::step::{Challenge, Pick, Prediction, Step};
+use crate::lesson::track::Beat;
 use crate::report::staging::Staging;
 use crate::report::words::{self, Tone};
 use crate::run::Run;
@@ -17,8 +18,7 @@ use crate::tui::theme::Theme;
 pub struct Narration<'a> {
     pub step: &'a Step,
     pub staging: Option<&'a Staging<'a>>,
-    /// The step has moved on from its introduction.
-    pub explaining: bool,
+    pub beat: Beat,
     pub presenting: bool,
     pub answer: Option<usize>,
     /// How many have been asked for.
@@ -46,7 +46,8 @@ impl Narration<'_> {
     }
 
     pub fn words(&self, width: u16) -> Words {
-        let (prose, fixed) = if self.explaining { self.explanation(width) } else { self.introduction(width) };
+        let (prose, fixed) =
+            if self.beat == Beat::Explain { self.explanation(width) } else { self.introduction(width) };
         let mut blocks = self.shown().into_iter().flat_map(Prose::blocks);
         Words {
             prose,
@@ -67,7 +68,7 @@ impl Narration<'_> {
     pub fn words_with_history(&self, width: u16, height: u16) -> Words {
         let words = self.words(width);
         let before = self.prose(&self.step.before, self.theme.faint(), width);
-        let is_wanted = self.explaining && !words.prose.starts_with(&before);
+        let is_wanted = self.beat == Beat::Explain && !words.prose.starts_with(&before);
         let both = [before, words.prose.clone(), vec![words.fixed.clone()]].concat();
         if is_wanted && joined(both.clone(), true).len() <= height.into() {
             return Words { prose: both, fixed: Vec::new(), ..words };
@@ -85,7 +86,7 @@ impl Narration<'_> {
             [span(format!(" {number} "), self.theme.selected()), plain(format!(" {choice}   "))]
         });
         let in_a_row = Line::from_iter(choices.clone().flatten());
-        if in_a_row.width() <= usize::from(width) && !self.presenting {
+        if in_a_row.width() <= usize::from(width) && (!self.presenting || self.step.code_view().is_some()) {
             lines.push(in_a_row);
         } else {
             lines.extend(choices.flat_map(|choice| wrap(&choice, width, 4)));
@@ -161,6 +162,12 @@ impl Narration<'_> {
         let Some((challenge, staging)) = self.step.challenge.as_ref().zip(self.staging) else {
             return Vec::new();
         };
+        if self.beat == Beat::Solution {
+            let (job, own) = (&staging.now.job, &staging.own);
+            let changed = Pick::of(&job.variant.name, &job.params.differing_from(&own.params));
+            let solution = labelled(span("Solution:", self.theme.figure()), &changed.describe(), width);
+            return [wrap(&self.goals(challenge, staging), width, 2), solution].concat();
+        }
         if staging.is_solved() {
             let next =
                 if self.step.is_exercise { "Your kernel is right." } else { "Press space for the recap." };

@@ -16,7 +16,7 @@ use super::timeline::Timeline;
 use super::{balance, build, code, compare, grid, knobs, overlay, panel, picture, results, sweep, tree};
 use crate::lesson::step::View;
 use crate::report::staging::Staging;
-use crate::tui::app::{App, Beat, Overlay};
+use crate::tui::app::{App, Overlay};
 use crate::tui::theme::{Colours, Theme};
 
 const SMALLEST: (u16, u16) = (72, 22);
@@ -122,7 +122,7 @@ impl Screen<'_> {
         Narration {
             step: app.step(),
             staging: self.staging.as_ref(),
-            explaining: app.beat == Beat::Explain,
+            beat: app.beat,
             presenting: app.presenting,
             answer: app.visit.answer,
             hints: app.visit.hints,
@@ -134,10 +134,9 @@ impl Screen<'_> {
     fn words(&self, body: Rect) -> Option<(Pane, WordsAt, Rect)> {
         let (app, narration) = (self.app, self.narration());
         let (needed, side) = (narration.unbreakable_width(), (body.width * 2 / 5).clamp(46, 79));
-        let place = match app.beat {
-            _ if app.step().view == View::Text => WordsAt::Alone,
-            Beat::Intro | Beat::Explain if app.presenting => WordsAt::Alone,
-            _ if app.presenting || (app.visit.full_screen && !app.is_asking()) => return None,
+        let place = match () {
+            _ if app.shows_words_alone() => WordsAt::Alone,
+            _ if app.visit.full_screen && !app.is_asking() => return None,
             _ if body.width + 2 >= WIDE && needed <= side.max(body.width - SMALLEST.0) => WordsAt::Beside,
             _ => WordsAt::Above,
         };
@@ -146,17 +145,11 @@ impl Screen<'_> {
             WordsAt::Alone => {
                 let usual = body.width.min(COMFORTABLE_WIDTH) - if app.presenting { 8 } else { 0 };
                 width = usual.max(needed).min(body.width);
-                let mut words = narration.words(width);
-                if let Some(staging) =
-                    self.staging.as_ref().filter(|_| app.presenting && narration.explaining)
-                {
-                    words.fixed.extend(self.results(staging, width));
-                }
-                pane = Pane::new(&words, true, body.height - 1);
+                pane = Pane::new(&narration.words(width), true, body.height - 1);
                 (x, top) = ((body.width - width) / 2, body.height.saturating_sub(pane.height()).div_ceil(3));
             }
             WordsAt::Above => {
-                let below = LEAST_VIEW + if app.is_asking() { 0 } else { KNOBS_AND_RESULTS };
+                let below = LEAST_VIEW + if app.shows_code_alone() { 0 } else { KNOBS_AND_RESULTS };
                 let most = body.height.saturating_sub(below.max(body.height / 3));
                 pane = Pane::new(&narration.words(body.width), body.height > 30, most);
                 (x, top, width) = (0, u16::from(body.height >= pane.height() + 16), body.width);
@@ -186,21 +179,18 @@ impl Screen<'_> {
             Some((_, WordsAt::Beside, area)) => {
                 let (view, rest) = (app.visit.view, below(area.bottom() + 1, area));
                 let code = staging.step.code_view().unwrap_or(View::Code);
-                if rest.height >= 8 && rest.width >= 74 && !app.is_asking() && view != code {
+                if rest.height >= 8 && rest.width >= 74 && !app.shows_code_alone() && view != code {
                     self.panel(staging, code, false, rest, buffer);
                 }
                 let right =
                     below(area.y, Rect { x: area.right() + 2, width: body.width - area.width - 2, ..body });
                 let second = match view {
-                    _ if right.height < TALL => None,
+                    _ if right.height < TALL || app.presenting => None,
                     View::Timeline if staging.pinned.is_none() => Some(View::Grid),
                     View::Timeline | View::Sweep | View::Picture => None,
                     _ => Some(View::Timeline),
                 };
                 self.stage(staging, second, right, buffer);
-            }
-            None if app.beat == Beat::Code => {
-                self.panel(staging, staging.step.code_view().unwrap_or(View::Code), false, body, buffer)
             }
             None => {
                 let goal =
@@ -218,13 +208,23 @@ impl Screen<'_> {
     /// The knobs, one or two views, and the results.
     fn stage(&self, staging: &Staging, second: Option<View>, area: Rect, buffer: &mut Buffer) {
         let (app, view) = (self.app, self.app.visit.view);
-        if app.is_asking() {
+        if app.shows_code_alone() {
             return self.panel(staging, staging.step.code_view().unwrap_or(View::Code), false, area, buffer);
         }
         let typed = if let Some(Overlay::Typing(input)) = &app.overlay { Some(input) } else { None };
         let (job, own, selected, theme) = (&staging.now.job, &staging.own, app.visit.selected, self.theme);
         let knobs = knobs::Knobs { dials: app.dials(), selected, typed, job, own, theme };
-        let knobs = knobs.lines(area.width, if area.height > 24 { 2 } else { 1 });
+        // A projector's picture takes the knobs' row until they are wanted.
+        let is_wanted = !app.presenting
+            || app.visit.picking
+            || typed.is_some()
+            || staging.step.challenge.is_some()
+            || !staging.is_at_home();
+        let knobs = if is_wanted {
+            knobs.lines(area.width, if area.height > 24 { 2 } else { 1 })
+        } else {
+            Vec::new()
+        };
         let results = self.results(staging, area.width);
         let [top, views, bottom] =
             Layout::vertical([Length(rows(&knobs)), Fill(1), Length(rows(&results))]).areas(area);
