@@ -3,6 +3,7 @@
 mod common;
 
 use common::stage::{COURSE, Stage, flowed};
+use crossterm::event::KeyCode;
 use cuda_lessons::code::source::marker;
 use cuda_lessons::knob::Knob;
 use cuda_lessons::lesson::coverage;
@@ -111,6 +112,85 @@ fn no_explanation_is_contradicted_by_its_recording() {
             .iter()
             .for_each(|assumed| assert_eq!(assumed.holds(&scene), Some(true), "{name}: {assumed:?}"));
         assert!(step.predict.as_ref().is_none_or(|prediction| prediction.answer(&scene).is_some()), "{name}");
+    });
+}
+
+#[test]
+fn any_answer_is_met_with_the_true_one_and_its_figure_beside_the_picture() {
+    for presenting in [false, true] {
+        each_step(|name, mut stage| {
+            stage.app.presenting = presenting;
+            let Some(choices) = stage.app.step().predict.as_ref().map(|asked| asked.choices.len()) else {
+                return;
+            };
+            for said in 1..=choices {
+                let screen = flowed(&stage.keys(&said.to_string()).screen());
+                let answer = stage.staging().answer().unwrap();
+                let told = format!("{}. Measured: {}", answer.choice, answer.measured);
+                assert!(screen.contains(&told) && screen.contains("Timeline"), "{name}: {told}\n{screen}");
+                assert_whole(name, &stage);
+                stage.keys("⌫");
+            }
+        });
+    }
+}
+
+#[test]
+fn no_place_among_the_choices_is_a_safe_guess_and_no_time_is_a_near_thing() {
+    let (mut first, mut middle, mut last) = (0, 0, 0);
+    each_step(|name, stage| {
+        let Some(asked) = &stage.app.step().predict else { return };
+        let staging = stage.staging();
+        match staging.answer().unwrap().at {
+            0 => first += 1,
+            at if at + 1 == asked.choices.len() => last += 1,
+            _ => middle += 1,
+        }
+        // Counts and sums are the same on any card, so they need no margin.
+        if ["versus", "time", "range", "idle", "in_atomics", "gpu_saved"].contains(&&*asked.by) {
+            let value = staging.scene().unwrap().fact(&asked.by).unwrap().number;
+            let is_clear = |bound: &f64| (value - bound).abs() >= 0.1 * bound.abs();
+            assert!(asked.bounds.iter().all(is_clear), "{name}: {value} is near one of {:?}", asked.bounds);
+        }
+    });
+    let all = first + middle + last;
+    assert!(middle * 3 >= all && middle * 4 <= all * 3 && first > 0 && last > 0, "{first} {middle} {last}");
+}
+
+#[test]
+fn a_try_has_its_knob_selected_and_keeps_the_explanation_in_view() {
+    each_step(|name, mut stage| {
+        let step = stage.app.step().clone();
+        if step.invitation.is_empty() || step.run.is_none() {
+            return;
+        }
+        let is_turned = |knob| step.turn.knobs.iter().any(|(turned, _)| *turned == knob);
+        assert!(stage.app.visit.selected.is_none_or(is_turned), "{name}");
+        let selected = stage.app.visit.selected.map_or("variant".into(), |knob| knob.to_string());
+        let mut named = step.invitation.pieces().map(|piece| &piece.text);
+        let named = named.find(|text| *text == "variant" || Knob::named(text).is_ok());
+        assert!(named.is_none_or(|named| *named == selected), "{name}");
+        let explanation = step.after.text(stage.keys(" ").staging().scene().as_ref());
+        for pick in step.turned() {
+            stage.app.choose(pick, None);
+            let screen = flowed(&stage.keys("§").screen());
+            assert!(screen.contains(&flowed(&explanation)), "{name}\n{}", stage.screen());
+            assert_eq!(screen.contains("the step's own setting"), !stage.staging().is_at_home(), "{name}");
+        }
+    });
+}
+
+#[test]
+fn a_clicker_shows_each_solution_and_can_take_it_back() {
+    each_step(|name, mut stage| {
+        if stage.app.step().challenge.is_none() {
+            return;
+        }
+        stage.app.presenting = true;
+        let screen = stage.key(KeyCode::PageDown).screen();
+        assert!(screen.contains("Solution:") && stage.app.run().unwrap().passed(), "{name}\n{screen}");
+        assert!(stage.app.step().is_exercise || stage.staging().is_solved(), "{name}\n{screen}");
+        assert!(stage.key(KeyCode::PageUp).staging().is_at_home(), "{name}");
     });
 }
 

@@ -107,12 +107,13 @@ fn every_step_and_term_is_there_with_its_facts_filled() {
 }
 
 #[test]
-fn only_the_instructor_gets_answers() {
+fn answers_are_covered_and_only_the_instructor_gets_solutions() {
     for (page, told) in [(&*ATTENDEE, false), (&*INSTRUCTOR, true)] {
         assert_eq!(page.contains("90-minute plan"), told);
         for (step, article) in steps(page) {
             let (asks, title) = (step.predict.is_some(), &step.title);
-            assert_eq!(article.contains("The answer:"), told && asks, "{title}");
+            let (open, outcome) = article.split_once("class=\"outcome\"").unwrap();
+            assert!(!open.contains("The answer:") && outcome.contains("Measured:") == asks, "{title}");
             assert_eq!(article.contains("class=\"right\""), told && asks, "{title}");
             assert_eq!(article.contains("<details"), !told && asks, "{title}");
             assert_eq!(article.contains("Solution:"), told && step.challenge.is_some(), "{title}");

@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::time::Duration;
+
 use common::stage::{COLOUR, COURSE, PLAIN, RECORDINGS, Stage, flowed};
 use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use cuda_lessons::knob::Knob;
@@ -94,11 +96,13 @@ fn recorded_knobs_move_only_among_recordings_and_say_so() {
 }
 
 #[test]
-fn an_explanation_makes_way_when_the_knobs_move() {
+fn an_explanation_keeps_its_own_figures_when_the_knobs_move_and_says_so() {
     let mut stage = Stage::at("atomics", 3);
-    assert!(stage.keys(" ").screen().contains("It stalls at"));
-    assert!(!stage.keys("→").screen().contains("It stalls at"));
-    assert!(stage.keys("r").screen().contains("It stalls at"));
+    for (keys, is_away) in [(" ", false), ("→", true), ("r", false)] {
+        let screen = stage.keys(keys).screen();
+        assert!(screen.contains("It stalls at 16,777,216"), "{screen}");
+        assert_eq!(screen.contains("about the step's own setting"), is_away, "{screen}");
+    }
 }
 
 #[test]
@@ -145,6 +149,31 @@ fn a_clicker_that_sends_arrows_presents_a_whole_step() {
     stage.app.presenting = true;
     assert_eq!(stage.keys("→→").app.step_index, 6);
     assert!(!stage.keys("←↓↑←").staging().is_at_home());
+}
+
+#[test]
+fn the_presenters_clock_starts_from_the_step_opened() {
+    let mut stage = Stage::at("blocks", 1);
+    stage.app.update(Message::Tick(Duration::from_secs(300)));
+    let (spent, planned) = stage.keys("m5→↓\n").app.pace().unwrap();
+    assert_eq!((spent, planned), (Duration::ZERO, stage.app.planned(2) - stage.app.planned(1)));
+}
+
+#[test]
+fn a_wide_screen_has_the_code_beside_the_picture() {
+    let mut stage = Stage::new(Connection::Recorded(None));
+    stage.app.update(Message::Resized(160, 45));
+    stage.app.go_to(0, 0);
+    let screen = stage.keys(" ").sized(160, 45, &PLAIN);
+    assert!(screen.contains("__global__") && screen.contains("█ running"), "{screen}");
+}
+
+#[test]
+fn one_slow_variant_leaves_the_other_bars_readable() {
+    let stage = Stage::at("showdown", 3);
+    let staging = stage.staging();
+    let bars: Vec<_> = staging.comparison().rows.into_iter().flat_map(|row| row.bar).collect();
+    assert!(bars.iter().all(|bar| bar.share > 0.099) && bars.last().unwrap().is_cut);
 }
 
 #[test]

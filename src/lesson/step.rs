@@ -10,7 +10,7 @@ use strum::{Display, EnumIter, EnumString};
 use super::Lesson;
 use super::manifest::parse_toml;
 use super::markdown::{Chapter, Origin};
-use super::prose::Prose;
+use super::prose::{Prose, Role};
 use crate::code::source::marker;
 use crate::knob::Knob;
 use crate::knob::params::Params;
@@ -73,8 +73,8 @@ pub struct Prediction {
     pub ask: String,
     pub choices: Vec<String>,
     /// The right choice is the one after as many `bounds` as this fact reaches.
-    pub(super) by: String,
-    bounds: Vec<f64>,
+    pub by: String,
+    pub bounds: Vec<f64>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -230,6 +230,17 @@ impl Step {
             picks.extend(turned);
         }
         picks
+    }
+
+    /// The knob that is selected as the step opens: the first that its Try names. None is the variant.
+    pub fn first_knob(&self) -> Option<Knob> {
+        let mut code = self.invitation.pieces().filter(|piece| piece.role == Role::Code);
+        let named = code.find_map(|piece| match piece.text.as_str() {
+            "variant" => Some(None),
+            name => Knob::named(name).ok().map(Some),
+        });
+        let turned = self.turn.knobs.first().map(|(knob, _)| *knob).filter(|_| self.turn.variants.is_empty());
+        self.sweep.or(named.unwrap_or(turned))
     }
 
     /// The code that the step is about, if it names any.

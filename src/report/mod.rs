@@ -1,5 +1,6 @@
 //! Runs and lessons as text, JSON, CSV, CUDA or HTML, and the parts that the screen shares.
 
+pub mod answer;
 pub mod build;
 pub mod chart;
 pub mod csv;

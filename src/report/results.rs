@@ -6,6 +6,9 @@ use crate::outcome::stats::Clock;
 use crate::run::{Origin, Run};
 use crate::text::quantity::time;
 
+/// How many times the best time a bar can show. One slow variant would flatten the rest.
+const LONGEST_BAR: f64 = 10.0;
+
 pub struct ResultRow<'a> {
     pub lane: &'a Lane<'a>,
     /// Or why there is none.
@@ -36,11 +39,22 @@ pub struct CompareRow<'a> {
 }
 
 pub struct Bar {
-    /// Of the longest.
+    /// Of the room for bars.
     pub share: f64,
+    /// It is too long for that room.
+    pub is_cut: bool,
     pub time: String,
     pub remark: String,
     pub tone: Option<Tone>,
+}
+
+impl Comparison<'_> {
+    /// How to read the bars.
+    pub fn legend(&self) -> String {
+        let any_cut = self.rows.iter().flat_map(|row| &row.bar).any(|bar| bar.is_cut);
+        let cut = if any_cut { format!("; // cut off at {LONGEST_BAR}×") } else { String::new() };
+        format!("median {}; shorter is faster{cut}", self.clock.name())
+    }
 }
 
 impl Lane<'_> {
@@ -87,6 +101,7 @@ impl Staging<'_> {
         });
         let (best, longest) =
             (ranked.first().copied(), self.compared.iter().filter_map(median).fold(0.0, f64::max));
+        let scale = best.and_then(median).map_or(longest, |best| longest.min(best * LONGEST_BAR));
         if !self.compared.iter().all(|lane| lane.run.is_some_and(Run::has_ended)) {
             ranked = Vec::from_iter(&self.compared);
         }
@@ -97,7 +112,7 @@ impl Staging<'_> {
                 Some(_) if best.job == lane.job => ("fastest".into(), Some(Tone::Good)),
                 Some(versus) => (versus, None),
             };
-            Some(Bar { share: us / longest, time: time(us), remark, tone })
+            Some(Bar { share: (us / scale).min(1.0), is_cut: us > scale, time: time(us), remark, tone })
         };
         let rows = ranked.into_iter().map(|lane| CompareRow {
             name: &lane.name,

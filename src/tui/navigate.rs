@@ -30,12 +30,9 @@ impl App {
 
     pub(super) fn begin_visit(&mut self) {
         let step = self.step();
-        let invited =
-            step.turn.knobs.first().map(|(knob, _)| *knob).filter(|_| step.turn.variants.is_empty());
-        let selected = step.sweep.or(invited);
         self.visit = Visit {
             pick: self.own_pick(),
-            selected,
+            selected: step.first_knob(),
             view: self.first_view(),
             clock: step.clock,
             // A step is about the original, until the learner asks for their copy or saves it.
@@ -212,7 +209,11 @@ impl App {
     pub(super) fn in_menu(&mut self, action: Action, lesson: usize, step: Option<usize>) {
         let (lessons, steps) = (self.course.lessons.len(), self.course.lessons[lesson].steps.len());
         let (lesson, step) = match (action, step) {
-            (Action::Enter | Action::Next, _) => return self.go_to(lesson, step.unwrap_or(0)),
+            (Action::Enter | Action::Next, _) => {
+                // The steps jumped over are no part of the presenter's time.
+                self.began = None;
+                return self.go_to(lesson, step.unwrap_or(0));
+            }
             (Action::Escape | Action::Menu, _) if self.began.is_some() => return self.overlay = None,
             (Action::Up | Action::Back, None) => ((lesson + lessons - 1) % lessons, None),
             (Action::Down, None) => ((lesson + 1) % lessons, None),

@@ -1,6 +1,6 @@
 //! Which jobs the learner has put on stage, and where their runs come from.
 
-use super::app::{App, Connection};
+use super::app::{App, Beat, Connection};
 use super::runs::{RunSource, WantedRun};
 use crate::launch::job::Job;
 use crate::launch::recipe::Linking;
@@ -57,7 +57,19 @@ impl App {
             ghost: visit.ghost.as_ref(),
             recordings: recorded.then_some(&self.recordings),
         };
-        Staging::new(self.lesson(), self.step(), &choices, |job| {
+        self.staged(&choices)
+    }
+
+    /// The runs that the explanation is about, once the learner has put others on stage.
+    pub fn left_behind(&self) -> Option<Staging<'_>> {
+        let is_explained = self.beat == Beat::Explain && self.step().challenge.is_none();
+        let own = || self.staged(&Choices { pick: self.own_pick(), ..Choices::default() });
+        is_explained.then(own)?.filter(|own| self.job().as_ref() != Some(&own.now.job))
+    }
+
+    fn staged<'a>(&'a self, choices: &Choices<'a>) -> Option<Staging<'a>> {
+        let recorded = self.plays_recordings();
+        Staging::new(self.lesson(), self.step(), choices, |job| {
             self.runs.get(job, RunSource::of(job, recorded))
         })
     }
@@ -103,7 +115,9 @@ impl App {
         };
         let mut points = Vec::from_iter(staging.points());
         points.sort_by_key(|point| staging.swept.as_ref().map(|(knob, _)| point.job.params.get(*knob)));
-        let others = staging.baseline.iter().chain(&staging.compared).chain(points);
+        let left_behind = self.left_behind();
+        let explained = left_behind.iter().flat_map(Staging::all);
+        let others = staging.baseline.iter().chain(&staging.compared).chain(points).chain(explained);
         let brief = if asked == Sampling::AUTOMATIC { BRIEF } else { asked };
         let shown = staging.lanes().rev().map(|lane| wanted(lane, asked, SHOWN_SPANS));
         let mut wanted_runs: Vec<_> =

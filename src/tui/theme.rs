@@ -102,13 +102,13 @@ impl Theme {
     pub fn ink(&self, ink: Ink) -> (Style, char) {
         let (indexed, basic, mark) = match ink {
             Ink::Phase(Phase::Working) => (33, Color::LightBlue, '█'),
-            Ink::EvenWave => (37, Color::Cyan, '/'),
+            Ink::EvenWave => (74, Color::Cyan, '/'),
             Ink::Phase(Phase::Waiting) => (172, Color::Yellow, '~'),
             Ink::Phase(Phase::Atomic) => (167, Color::Red, '+'),
             Ink::Phase(Phase::Finishing) => (35, Color::Green, '='),
             Ink::Phase(Phase::Prologue) => (178, Color::Yellow, 'p'),
             Ink::Phase(Phase::Child) => (135, Color::Magenta, 'c'),
-            Ink::Phase(Phase::Stolen) => (36, Color::Cyan, 's'),
+            Ink::Phase(Phase::Stolen) => (170, Color::LightMagenta, 's'),
             Ink::Phase(Phase::Cancelled) => (245, Color::Red, 'x'),
         };
         (self.coloured(indexed, basic), mark)

@@ -12,10 +12,10 @@ use crate::text::quantity::time;
 const MOST_LABELS: usize = 9;
 const GRID_LINES: u32 = 4;
 
-pub fn compare(Comparison { clock, rows }: &Comparison) -> Markup {
+pub fn compare(comparison: &Comparison) -> Markup {
     html! {
         table.bars {
-            @for row in rows {
+            @for row in &comparison.rows {
                 tr.present[row.is_present] {
                     th scope="row" { @if row.is_present { "▸ " } (row.name) }
                     @match &row.bar {
@@ -24,6 +24,9 @@ pub fn compare(Comparison { clock, rows }: &Comparison) -> Markup {
                             td.bar {
                                 svg height="14" aria-hidden="true" {
                                     rect width=(percent(bar.share.max(0.004))) height="14" rx="2" {}
+                                    @if bar.is_cut {
+                                        svg x="88%" { path.cut d="M5 0h3L3 14H0zM11 0h3L9 14H6z" {} }
+                                    }
                                 }
                             }
                             td.time { (bar.time) }
@@ -33,7 +36,7 @@ pub fn compare(Comparison { clock, rows }: &Comparison) -> Markup {
                 }
             }
         }
-        p.legend { "Median " (clock.name()) "; shorter is faster" }
+        p.legend { (comparison.legend()) }
     }
 }
 

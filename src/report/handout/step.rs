@@ -10,6 +10,7 @@ use crate::launch::job::Job;
 use crate::lesson::Lesson;
 use crate::lesson::prose::{Prose, Role};
 use crate::lesson::step::{Challenge, Prediction, Step, View};
+use crate::report::answer::Answer;
 use crate::report::staging::{Choices, Staging};
 use crate::report::words;
 use crate::run::facts::Scene;
@@ -27,6 +28,7 @@ impl Handout<'_> {
         let staging = Staging::new(lesson, step, &choices, |job: &Job| runs.get(&job.setting()));
         let scene = staging.as_ref().and_then(Staging::scene);
         let scene = scene.as_ref();
+        let answer = staging.as_ref().and_then(Staging::answer);
         let command = [&[format!("cuda-lessons {} --step {number}", lesson.name)], self.command_options];
         html! {
             article.step id=(anchor(lesson, number)) {
@@ -43,9 +45,12 @@ impl Handout<'_> {
                 @if let Some(staging) = staging.as_ref().filter(|_| step.host.is_some() || step.view == View::Host) {
                     (text::code(&staging.host_listing(), step.view == View::Host))
                 }
-                @if let Some(prediction) = &step.predict { (self.prediction(prediction, scene)) }
+                @if let Some(prediction) = &step.predict { (self.prediction(prediction, answer.as_ref())) }
                 @if let Some(challenge) = &step.challenge { (goal(challenge)) }
                 div.outcome {
+                    @if let Some(Answer { choice, measured, .. }) = &answer {
+                        p.answer { "The answer: " strong { (choice) } ". Measured: " span.fact { (measured) } }
+                    }
                     @if let Some(staging) = &staging {
                         @if step.view != View::Text { (self.evidence(staging)) }
                         (warnings(staging))
@@ -63,8 +68,8 @@ impl Handout<'_> {
         }
     }
 
-    fn prediction(&self, prediction: &Prediction, scene: Option<&Scene>) -> Markup {
-        let answer = scene.and_then(|scene| prediction.answer(scene)).filter(|_| self.instructor);
+    fn prediction(&self, prediction: &Prediction, answer: Option<&Answer>) -> Markup {
+        let answer = answer.map(|answer| answer.at).filter(|_| self.instructor);
         html! {
             aside.predict {
                 h4 { "Predict" }
@@ -73,9 +78,6 @@ impl Handout<'_> {
                     @for (at, choice) in prediction.choices.iter().enumerate() {
                         li.right[answer == Some(at)] { (choice) }
                     }
-                }
-                @if let Some(choice) = answer.and_then(|at| prediction.choices.get(at)) {
-                    p.answer { "The answer: " strong { (choice) } "." }
                 }
             }
             // The outcome follows this element instead of sitting in it: a closed one would not print.

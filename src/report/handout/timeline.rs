@@ -100,7 +100,7 @@ pub fn tree(trace: &Trace) -> Markup {
                 svg height="14" role="img" aria-label={ "When grid " (number) " ran" } {
                     @if let Some(parent) = grid.parent {
                         line.pending x1=(across(parent.at_ns)) x2=(across(grid.start_ns)) y1="7" y2="7" {}
-                        circle.launched cx=(across(parent.at_ns)) cy="7" r="3.5" {}
+                        text.launched x=(across(parent.at_ns)) y="11" text-anchor="middle" { "◆" }
                     }
                     rect.working x=(across(grid.start_ns)) y="2" height="10"
                         width=(across(grid.end_ns.saturating_sub(grid.start_ns).max(trace.end_ns / 400))) {}
@@ -110,7 +110,7 @@ pub fn tree(trace: &Trace) -> Markup {
             (svg::time_axis(whole_ns))
         }
         p.legend {
-            span { "● launched" } span { "┄ pending" } (key("working", "running"))
+            span { "◆ launched" } span { "┄ pending" } (key("working", "running"))
             @if order.len() > MOST_GRIDS { span { "the first " (MOST_GRIDS) " of " (counted(order.len() as u64, "grid")) } }
         }
     }

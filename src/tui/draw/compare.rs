@@ -7,15 +7,20 @@ use ratatui::text::Line;
 
 use super::panel::{Caption, faint_caption};
 use super::text::{bar, put, span};
-use crate::report::results::Comparison;
+use crate::report::results::{Bar, Comparison};
 use crate::tui::theme::Theme;
 
-pub fn draw(
-    Comparison { clock, rows }: &Comparison,
-    theme: &Theme,
-    area: Rect,
-    buffer: &mut Buffer,
-) -> Caption {
+const CUT: &str = "//██";
+
+fn drawn(timed: &Bar, width: usize) -> String {
+    match width.checked_sub(CUT.chars().count()).filter(|_| timed.is_cut) {
+        Some(before) => bar(before as f64) + CUT,
+        None => bar(timed.share * width as f64),
+    }
+}
+
+pub fn draw(comparison: &Comparison, theme: &Theme, area: Rect, buffer: &mut Buffer) -> Caption {
+    let rows = &comparison.rows;
     let (area, height) = (area.inner(Margin::new(1, 0)), usize::from(area.height));
     let name_width = rows.iter().map(|row| row.name.len()).max()?;
     let bar_width = usize::from(area.width).saturating_sub(name_width + 33);
@@ -32,7 +37,7 @@ pub fn draw(
             Err(state) => vec![name, span(state, theme.faint())],
             Ok(timed) => vec![
                 name,
-                span(format!("{:<bar_width$}", bar(timed.share * bar_width as f64)), ink),
+                span(format!("{:<bar_width$}", drawn(timed, bar_width)), ink),
                 span(format!(" {:>9}  ", timed.time), style),
                 span(&timed.remark, timed.tone.map_or(Style::new(), |tone| theme.tone(tone))),
             ],
@@ -45,5 +50,5 @@ pub fn draw(
     let top = (height.saturating_sub(lines.len()) / 2) as u16;
     put(buffer, Rect { y: area.y + top, height: area.height - top, ..area }, &lines);
     let more = if hidden > 0 { format!("{hidden} more with f; ") } else { String::new() };
-    faint_caption(format!("{more}median {}; shorter is faster", clock.name()), theme)
+    faint_caption(format!("{more}{}", comparison.legend()), theme)
 }

@@ -9,6 +9,7 @@ use super::text::{Lines, joined, plain, span, wrap};
 use crate::lesson::prose::{Block, Prose};
 use crate::lesson::step::{Challenge, Pick, Prediction, Step};
 use crate::lesson::track::Beat;
+use crate::report::answer::Answer;
 use crate::report::staging::Staging;
 use crate::report::words::{self, Tone};
 use crate::run::Run;
@@ -18,6 +19,8 @@ use crate::tui::theme::Theme;
 pub struct Narration<'a> {
     pub step: &'a Step,
     pub staging: Option<&'a Staging<'a>>,
+    /// The step's own runs, when others are on stage.
+    pub left_behind: Option<&'a Staging<'a>>,
     pub beat: Beat,
     pub presenting: bool,
     pub answer: Option<usize>,
@@ -41,7 +44,11 @@ impl Narration<'_> {
     }
 
     fn prose(&self, prose: &Prose, base: Style, width: u16) -> Vec<Lines> {
-        let scene = self.staging.and_then(Staging::scene);
+        self.filled(prose, self.left_behind.or(self.staging), base, width)
+    }
+
+    fn filled(&self, prose: &Prose, from: Option<&Staging>, base: Style, width: u16) -> Vec<Lines> {
+        let scene = from.and_then(Staging::scene);
         Typesetter { scene: scene.as_ref(), base, theme: self.theme }.blocks(prose, width)
     }
 
@@ -97,65 +104,55 @@ impl Narration<'_> {
     /// Its paragraphs, and any note on whether they apply.
     fn explanation(&self, width: u16) -> (Vec<Lines>, Lines) {
         let Self { step, theme, .. } = *self;
-        let faint = |prose: &Prose| self.prose(prose, theme.faint(), width);
-        let (after, invitation) =
-            (self.prose(&step.after, Style::new(), width), faint(&step.invitation.labelled("Try:")));
+        let after = self.prose(&step.after, Style::new(), width);
+        // A Try is about whatever is on stage.
+        let invitation = self.filled(&step.invitation.labelled("Try:"), self.staging, theme.faint(), width);
         let note = |text: &str| wrap(&[span(text, theme.caution())], width, 0);
-        let Some(staging) = self.staging else { return ([after, invitation].concat(), Vec::new()) };
+        let Some(own) = self.left_behind.or(self.staging) else {
+            return ([after, invitation].concat(), Vec::new());
+        };
         if step.challenge.is_some() {
             return ([vec![vec![span("Recap", theme.figure()).into()]], after].concat(), Vec::new());
         }
-        // The explanation describes one run, so it makes way when that run is not the one on screen.
-        if !staging.is_at_home() {
-            let way_back = match staging.now.job.edited {
-                true => "This is your copy of the kernel; o runs the original.",
-                false => "This is your own setting; r brings back the step's, and its explanation.",
-            };
-            return ([faint(&step.before), invitation].concat(), note(way_back));
-        }
-        let (now, baseline) = (staging.now.run, staging.baseline.as_ref().and_then(|lane| lane.run));
+        let (now, baseline) = (own.now.run, own.baseline.as_ref().and_then(|lane| lane.run));
         if now.into_iter().chain(baseline).any(Run::is_unrecorded) {
             return ([after, invitation].concat(), note("No recorded run stands behind these words."));
         }
-        if now
-            .filter(|_| !step.expects_no_result())
-            .into_iter()
-            .chain(baseline)
-            .any(|run| run.failure.is_some())
-        {
-            let why = "A run below gave no result, so there is nothing to explain. r tries again.";
-            return (faint(&step.before), note(why));
+        let mut needed = now.filter(|_| !step.expects_no_result()).into_iter().chain(baseline);
+        if needed.any(|run| run.failure.is_some()) {
+            let why = "A run of this step gave no result, so there is nothing to explain. r tries again.";
+            return (self.prose(&step.before, theme.faint(), width), note(why));
         }
-        let result = step.predict.as_ref().and_then(|asked| self.prediction_result(asked, staging, width));
-        let explained = [Vec::from_iter(result), after].concat();
-        match staging.is_unusual() {
-            true => (explained, note(words::UNUSUAL_WARNING)),
-            false if self.presenting => (explained, Vec::new()),
-            false => ([explained, invitation].concat(), Vec::new()),
-        }
+        let result = step.predict.as_ref().map(|asked| self.prediction_result(asked, own, width));
+        let invitation = if self.presenting || own.is_unusual() { Vec::new() } else { invitation };
+        let elsewhere = self.left_behind.and(self.staging).map(|staging| match staging.now.job.edited {
+            true => "These words are about the original kernel, not your copy; o runs it.",
+            false => "These words are about the step's own setting, not yours; r brings it back.",
+        });
+        let notes = own.is_unusual().then_some(words::UNUSUAL_WARNING).into_iter().chain(elsewhere);
+        ([Vec::from_iter(result), after, invitation].concat(), notes.flat_map(note).collect())
     }
 
     /// The prediction against the run.
-    fn prediction_result(&self, prediction: &Prediction, staging: &Staging, width: u16) -> Option<Lines> {
-        let scene = staging.settled_scene();
-        let Some(right) = scene.and_then(|scene| prediction.answer(&scene)) else {
-            let why =
-                if scene.is_some() { "This run does not measure what was asked." } else { "Measuring…" };
-            return Some(vec![span(why, self.theme.faint()).into()]);
+    fn prediction_result(&self, prediction: &Prediction, staging: &Staging, width: u16) -> Lines {
+        let theme = self.theme;
+        let Some(Answer { at, choice, measured }) = staging.answer() else {
+            let has_ended = staging.settled_scene().is_some();
+            let why = if has_ended { "This run does not measure what was asked." } else { "Measuring…" };
+            return vec![span(why, theme.faint()).into()];
         };
-        let choice = |at: usize| prediction.choices.get(at);
-        let (label, tone, text) = match self.answer {
-            Some(answer) if answer == right => {
-                ("✓ You were right:", Tone::Good, format!("{}.", choice(right)?))
-            }
-            Some(answer) => (
-                "✗ Not so:",
-                Tone::Neutral,
-                format!("you said \"{}\", and it is \"{}\".", choice(answer)?, choice(right)?),
-            ),
-            None => ("The answer:", Tone::Good, format!("{}.", choice(right)?)),
+        let (label, tone) = match self.answer {
+            Some(said) if said == at => ("✓ You were right:".into(), Tone::Good),
+            Some(said) => (format!("✗ Not \"{}\" but:", prediction.choices[said]), Tone::Neutral),
+            None => ("The answer:".into(), Tone::Good),
         };
-        Some(labelled(span(label, self.theme.tone(tone)), &text, width))
+        let parts = [
+            span(label, theme.tone(tone)),
+            span(format!(" {choice}."), theme.strong()),
+            plain(" Measured: "),
+            span(words::unbroken(&measured), theme.figure()),
+        ];
+        wrap(&parts, width, 2)
     }
 
     pub fn challenge_status(&self, width: u16) -> Lines {

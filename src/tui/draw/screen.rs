@@ -22,6 +22,10 @@ use crate::tui::theme::{Colours, Theme};
 const SMALLEST: (u16, u16) = (72, 22);
 /// From here on, prose and code sit beside the picture.
 const WIDE: u16 = 120;
+/// A kernel's 72 columns, with their line numbers and frame.
+const CODE_WIDTH: u16 = 78;
+/// From here on, the prose's column is wide enough to have the code under it.
+const WIDE_FOR_CODE: u16 = CODE_WIDTH + SMALLEST.0 + 4;
 /// From here on, a second view fits under the first.
 const TALL: u16 = 38;
 /// What prose above a view leaves for it, and for the knobs and results.
@@ -31,6 +35,7 @@ const KNOBS_AND_RESULTS: u16 = 4;
 struct Screen<'a> {
     app: &'a App,
     staging: Option<Staging<'a>>,
+    left_behind: Option<Staging<'a>>,
     theme: &'a Theme,
 }
 
@@ -44,7 +49,7 @@ enum WordsAt {
 
 /// Whether there is room for a kernel beside the picture, under any step's prose.
 pub fn has_code_beside((width, height): (u16, u16)) -> bool {
-    width >= 190 && height >= 30
+    width >= WIDE_FOR_CODE && height >= 30
 }
 
 /// How far the present view can scroll from where it opens.
@@ -60,8 +65,7 @@ pub fn view_scroll_range(app: &App) -> (i32, i32) {
 
 /// How many lines the step's words can scroll by, and how many make a page.
 pub fn prose_scroll(app: &App) -> (usize, usize) {
-    let screen =
-        Screen { app, staging: app.staging(), theme: &Theme { colours: Colours::None, ascii: false } };
+    let screen = Screen::new(app, &Theme { colours: Colours::None, ascii: false });
     // Room is left for the footer's one line and the header.
     let (width, height) = (app.size.0.max(SMALLEST.0) - 2, app.size.1.max(SMALLEST.1) - 2);
     screen.words(Rect::new(1, 1, width, height)).map_or((0, 0), |(pane, ..)| (pane.hidden(), pane.page()))
@@ -76,12 +80,16 @@ pub fn draw(frame: &mut Frame, app: &App, theme: &Theme) {
         );
         put(buffer, area, &text::wrap_plain(&message, Style::new(), area.width));
     } else {
-        Screen { app, staging: app.staging(), theme }.draw(area.inner(Margin::new(1, 0)), buffer);
+        Screen::new(app, theme).draw(area.inner(Margin::new(1, 0)), buffer);
     }
     theme.finish(buffer);
 }
 
-impl Screen<'_> {
+impl<'a> Screen<'a> {
+    fn new(app: &'a App, theme: &'a Theme) -> Self {
+        Self { app, staging: app.staging(), left_behind: app.left_behind(), theme }
+    }
+
     fn draw(&self, area: Rect, buffer: &mut Buffer) {
         let Self { app, theme, .. } = *self;
         let mut footer = Footer {
@@ -122,6 +130,7 @@ impl Screen<'_> {
         Narration {
             step: app.step(),
             staging: self.staging.as_ref(),
+            left_behind: self.left_behind.as_ref(),
             beat: app.beat,
             presenting: app.presenting,
             answer: app.visit.answer,
@@ -133,7 +142,8 @@ impl Screen<'_> {
     /// The step's words and the area that they take, unless the view has the screen.
     fn words(&self, body: Rect) -> Option<(Pane, WordsAt, Rect)> {
         let (app, narration) = (self.app, self.narration());
-        let (needed, side) = (narration.unbreakable_width(), (body.width * 2 / 5).clamp(46, 79));
+        let side = if body.width + 2 >= WIDE_FOR_CODE { CODE_WIDTH } else { (body.width * 2 / 5).max(46) };
+        let needed = narration.unbreakable_width();
         let place = match () {
             _ if app.shows_words_alone() => WordsAt::Alone,
             _ if app.visit.full_screen && !app.is_asking() => return None,
@@ -179,7 +189,7 @@ impl Screen<'_> {
             Some((_, WordsAt::Beside, area)) => {
                 let (view, rest) = (app.visit.view, below(area.bottom() + 1, area));
                 let code = staging.step.code_view().unwrap_or(View::Code);
-                if rest.height >= 8 && rest.width >= 74 && !app.shows_code_alone() && view != code {
+                if rest.height >= 8 && rest.width >= CODE_WIDTH && !app.shows_code_alone() && view != code {
                     self.panel(staging, code, false, rest, buffer);
                 }
                 let right =

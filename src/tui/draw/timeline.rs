@@ -168,9 +168,12 @@ impl Timeline<'_> {
         let note =
             |(note, tone): (_, Option<_>)| vec![span(note, tone.map_or(faint, |tone| theme.tone(tone)))];
         let key = |mark, label: &str| vec![mark, span(format!(" {label}"), faint)];
-        let mut entries: Vec<_> = trace_notes(self.lanes).map(note).collect();
-        let at = entries.len();
-        entries.extend(inks.iter().map(|&ink| key(self.swatch(ink), &ink.label())));
+        // What does not fit is left out, so the phases come first.
+        let mut entries: Vec<_> = inks.iter().map(|&ink| key(self.swatch(ink), &ink.label())).collect();
+        let (warnings, notes): (Vec<_>, Vec<_>) =
+            trace_notes(self.lanes).partition(|(_, tone)| tone.is_some());
+        entries.splice(0..0, warnings.into_iter().map(note));
+        entries.extend(notes.into_iter().map(note));
         entries.push(key(span('·', faint), "idle"));
         let partly = inks.first().filter(|&&ink| theme.has_pixels() || ink == Ink::Phase(Phase::Working));
         entries.extend(partly.map(|&ink| key(span("▍▂", theme.ink(ink).0), "partly busy")));
@@ -182,8 +185,6 @@ impl Timeline<'_> {
                 kept.push(entry);
             }
         }
-        let notes = at.min(kept.len());
-        kept.rotate_left(notes);
         Line::from(kept.join(&plain("  ")))
     }
 
