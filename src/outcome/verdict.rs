@@ -56,6 +56,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
+    Trap,
     OutOfBounds,
     DivergentBarrier,
     MissingFence,

@@ -146,6 +146,9 @@ impl<'a> Explainer<'a> {
                     "{here} needs a __threadfence() after it: {other} can see the atomic of {one}, and still find an old {target} on {there}"
                 )
             }
+            FindingKind::Trap => {
+                format!("{here} stops the kernel, by a failed assert or a trap, in {thread}")
+            }
             FindingKind::UnsetShared => {
                 format!("{here} uses shared memory that was never set: {thread} {verb} {target}")
             }

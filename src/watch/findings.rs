@@ -9,8 +9,6 @@ use super::order::Order;
 use crate::code::source::File;
 use crate::outcome::verdict::{Finding, FindingKind};
 
-/// Each holds a clock as long as their number.
-const MOST_THREADS: usize = 40_000;
 const MOST_FINDINGS: usize = 6;
 
 /// The first pair of events of each kind at each pair of sites. A lone event is paired with itself.
@@ -46,11 +44,12 @@ fn mistakes(log: &Log, all_fenced: bool) -> Option<Mistakes> {
                     note(FindingKind::AbsentLane, Event { site, ..event }, event);
                 }
             }
+            Action::Trap => note(FindingKind::Trap, event, event),
             Action::Unfollowed(_) => note(FindingKind::Unfollowed, event, event),
             _ => {}
         }
         order.apply(thread, &event);
-        if order.thread_count() > MOST_THREADS {
+        if order.is_too_large() {
             return None;
         }
     }
@@ -73,6 +72,10 @@ pub fn findings(log: &Log, files: &[&File], own: usize) -> Vec<Finding> {
     let Some(mut found) = mistakes(log, false) else {
         return vec![unfollowed(files[0], "it has too many threads, even on a tiny input")];
     };
+    // The card would have stopped there, so all that follows is made up.
+    if found.keys().any(|(kind, ..)| *kind == FindingKind::Trap) {
+        found.retain(|(kind, ..), _| *kind == FindingKind::Trap);
+    }
     // What could not be followed may have done the ordering or the setting.
     if found.keys().any(|(kind, ..)| *kind == FindingKind::Unfollowed) {
         found.retain(|(kind, ..), _| matches!(kind, FindingKind::Unfollowed | FindingKind::OutOfBounds));

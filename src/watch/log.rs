@@ -56,6 +56,8 @@ pub enum Action {
     Launch,
     /// A dependent launch has waited for the one before.
     GridWait,
+    /// A failed `assert`, or `__trap()`. In the watched copy, only that thread stops.
+    Trap,
     /// An instruction or call whose effect on memory is not known here.
     Unfollowed(String),
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::clock::{Clock, Moment};
+use super::clock::{Clock, Moment, Seat};
 use super::log::{Action, Event, IS_SHARED, Log, Scope, Strength};
 use crate::outcome::trace::FIRST_CHILD;
 
@@ -12,6 +12,9 @@ use crate::outcome::trace::FIRST_CHILD;
 const PER_THREAD: u64 = 2;
 const TAIL: u64 = 3;
 const FIRE_AND_FORGET: u64 = 4;
+
+const MOST_THREADS: usize = 100_000;
+const MOST_BLOCKS: usize = 1024;
 
 /// A block, by its launch and its number.
 pub type Block = (u32, u32);
@@ -24,6 +27,7 @@ pub fn place(event: &Event) -> Place {
 
 struct Thread {
     block: Block,
+    seat: Seat,
     clock: Clock,
     last: u32,
     /// What its last fence of each scope made ready to publish.
@@ -81,13 +85,14 @@ impl<'a> Order<'a> {
         }
     }
 
-    pub fn thread_count(&self) -> usize {
-        self.threads.len()
+    /// Clocks take memory by the blocks times the threads.
+    pub fn is_too_large(&self) -> bool {
+        self.threads.len() > MOST_THREADS || self.members.len() > MOST_BLOCKS
     }
 
     /// Whether what thread `earlier` did at place `at` in the log is sure to come before what `later` does now.
     pub fn precedes(&self, earlier: usize, at: u32, later: usize) -> bool {
-        earlier == later || self.threads[later].clock.covers(earlier, at)
+        earlier == later || self.threads[later].clock.covers(self.threads[earlier].seat, at)
     }
 
     pub fn has_fenced(&self, thread: usize) -> bool {
@@ -100,7 +105,8 @@ impl<'a> Order<'a> {
     }
 
     fn moment(&self, thread: usize) -> Moment {
-        Moment { clock: self.threads[thread].clock.clone(), thread, at: self.threads[thread].last }
+        let Thread { clock, seat, last, .. } = &self.threads[thread];
+        Moment { clock: clock.clone(), seat: *seat, at: *last }
     }
 
     /// The grid, its parent, and so on up to one that the host launched.
@@ -146,8 +152,10 @@ impl<'a> Order<'a> {
         }
         let thread = *self.numbers.entry((block, event.thread)).or_insert_with(|| {
             let clock = self.starts[&event.launch].clone();
+            let row = self.members.get(&block).map_or(self.members.len(), |all| self.threads[all[0]].seat.0);
             self.threads.push(Thread {
                 block,
+                seat: Seat(row, event.thread),
                 clock,
                 last: 0,
                 fenced: [None, None],
@@ -223,6 +231,7 @@ impl<'a> Order<'a> {
             | Action::Variable(_)
             | Action::Access(_)
             | Action::GridWait
+            | Action::Trap
             | Action::Unfollowed(_) => {}
         }
     }

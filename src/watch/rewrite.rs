@@ -379,9 +379,10 @@ impl<'a> Rewriter<'a> {
                     ),
                     _ => String::new(),
                 };
-                let is_wait = action == Action::GridWait;
+                let (is_wait, stop) =
+                    (action == Action::GridWait, if action == Action::Trap { "exit;" } else { "" });
                 let mark = format!(
-                    "mov.b64 %probe_a, 0; mov.b64 %probe_b, 0; {values} call probe_mark, ({}, %probe_a, %probe_b);",
+                    "mov.b64 %probe_a, 0; mov.b64 %probe_b, 0; {values} call probe_mark, ({}, %probe_a, %probe_b); {stop}",
                     self.site(action)
                 );
                 match instruction.callee() {

@@ -24,9 +24,8 @@ const UNFOLLOWED: [&str; 17] = [
     "ldu",
 ];
 /// Library functions that touch none of the kernel's memory.
-const HARMLESS_CALLS: [&str; 7] = [
+const HARMLESS_CALLS: [&str; 6] = [
     "vprintf",
-    "assertfail",
     "GetLastError",
     "PeekAtLastError",
     "GetErrorString",
@@ -102,6 +101,8 @@ pub fn action(instruction: &Instruction, is_external: impl Fn(&str) -> bool) -> 
         }
         "griddepcontrol" if has("wait") => Some(Action::GridWait),
         "wmma" if !has("mma") => unfollowed(),
+        "trap" => Some(Action::Trap),
+        "call" if instruction.callee() == Some("__assertfail") => Some(Action::Trap),
         "call" => {
             let is_unknown = |callee: &&str| {
                 is_external(callee) && HARMLESS_CALLS.iter().all(|name| !callee.ends_with(name))

@@ -99,3 +99,12 @@ fn an_edited_header_belongs_to_one_variant() {
         .expect(2, &["your edited copy", "oops"]);
     sandbox.run(&format!("run atomics --variant per-warp --edited {QUICKLY}")).expect(0, &["✓ valid"]);
 }
+
+#[test]
+fn right_answers_are_not_valid_if_the_kernel_could_not_be_watched() {
+    for (driver, status, verdict) in [("sums", 0, "✓ valid"), ("sums blind", 1, "could not be watched")] {
+        let sandbox = Sandbox::new(driver);
+        sandbox.write("my.cu", kernel("per_warp"));
+        sandbox.run(&format!("run my.cu {QUICKLY}")).expect(status, &[verdict]);
+    }
+}
