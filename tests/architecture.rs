@@ -5,7 +5,8 @@ use std::fs;
 
 fn used_by(module: &str) -> BTreeSet<String> {
     let source = format!("{}/src/{module}", env!("CARGO_MANIFEST_DIR"));
-    let files = [".rs", "/**/*.rs"].into_iter().flat_map(|end| glob::glob(&format!("{source}{end}")).unwrap());
+    let files =
+        [".rs", "/**/*.rs"].into_iter().flat_map(|end| glob::glob(&format!("{source}{end}")).unwrap());
     let text: String = files.map(|file| fs::read_to_string(file.unwrap()).unwrap()).collect();
     let first_word = |path: &str| path.chars().take_while(char::is_ascii_lowercase).collect::<String>();
     text.split("crate::").skip(1).map(first_word).filter(|name| name != module).collect()
@@ -23,6 +24,8 @@ fn each_module_uses_what_the_page_says_and_nothing_below_it() {
         assert!(listed.is_subset(&above), "{}", cells[1]);
         above.insert(cells[1].to_string());
     }
-    let declared = include_str!("../src/lib.rs").lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'));
+    let declared = include_str!("../src/lib.rs")
+        .lines()
+        .filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'));
     assert_eq!(above, declared.map(String::from).collect());
 }

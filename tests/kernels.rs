@@ -195,7 +195,10 @@ fn the_host_and_the_kernels_agree_on_layouts() {
             launch = "launch",
             block = "block",
             thread = "thread",
-            flags = "flags"
+            flags = "flags",
+            got = "got",
+            time = "time",
+            sm = "sm"
         ),
         layout!(
             WatchLog,

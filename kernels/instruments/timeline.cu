@@ -34,7 +34,7 @@ extern "C" __device__ unsigned probe_may_launch() {
 }
 
 // The number of the grid that this thread is launching.
-extern "C" __device__ unsigned probe_child(unsigned,
+extern "C" __device__ unsigned probe_child(unsigned line,
                                            unsigned long long) {
-  return Trace{probe_log, probe_launch}.child().launch;
+  return Trace{probe_log, probe_launch}.child(line).launch;
 }

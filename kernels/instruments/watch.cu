@@ -8,9 +8,10 @@ constexpr unsigned MOST_BUFFERS = 24, MOST_VARIABLES = 24;
 constexpr unsigned IS_SHARED = 1, IS_OUTSIDE = 2, IS_MISALIGNED = 4;
 
 struct Event {
-  Wide address, value;
-  unsigned site, launch, block;
+  Wide address, value, got;
+  unsigned site, launch, block, time;
   unsigned short thread, flags;
+  unsigned sm;
 };
 
 struct Extent {
@@ -19,7 +20,8 @@ struct Extent {
 
 struct WatchLog {
   Event* events;
-  unsigned* counts; // events, child grids, and launches asked for
+  // Events, child grids, launches asked for, and three spare words.
+  unsigned* counts;
   unsigned capacity, buffer_count;
   Extent buffers[MOST_BUFFERS];
 };
@@ -30,32 +32,35 @@ __shared__ struct {
   Extent variables[MOST_VARIABLES];
 } probe_block;
 
+__device__ __forceinline__ Wide* nowhere() {
+  return (Wide*)(probe_log.counts + 4);
+}
+
 // One counter orders the log, so what a barrier orders stays in order.
-__device__ __forceinline__ void record(unsigned site, Wide address,
-                                       Wide value, unsigned flags) {
+// The result is where to put what the instruction gets.
+__device__ __forceinline__ Wide* record(unsigned site, Wide address,
+                                        Wide value, unsigned flags) {
   if (*(volatile unsigned*)probe_log.counts > probe_log.capacity)
-    return;
+    return nowhere();
   unsigned at = atomicAdd(probe_log.counts, 1);
-  unsigned short thread =
-      (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x +
-      threadIdx.x;
-  if (at < probe_log.capacity)
-    probe_log.events[at] = {address,
-                            value,
-                            site,
-                            probe_block.launch,
-                            Trace::block(),
-                            thread,
-                            (unsigned short)flags};
+  if (at >= probe_log.capacity) return nowhere();
+  Event event = {address, value, 0, site, probe_block.launch};
+  event.block = Trace::block();
+  event.time = Trace::now();
+  event.thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x +
+                 threadIdx.x;
+  event.flags = flags;
+  event.sm = Trace::sm();
+  probe_log.events[at] = event;
+  return &probe_log.events[at].got;
 }
 
 // Shared memory is logged by its offset, which every block has alike.
-__device__ __forceinline__ void
+__device__ __forceinline__ Wide*
 record_place(unsigned site, Wide address, Wide value, unsigned flags) {
   bool shared = __isShared((void*)address);
-  record(site,
-         shared ? __cvta_generic_to_shared((void*)address) : address,
-         value, flags | (shared ? IS_SHARED : 0));
+  if (shared) address = __cvta_generic_to_shared((void*)address);
+  return record(site, address, value, flags | (shared ? IS_SHARED : 0));
 }
 
 __device__ __forceinline__ bool is_within(const Extent* extents,
@@ -84,11 +89,11 @@ probe_variable(unsigned site, Wide address, Wide bytes) {
   record_place(site, address, bytes, 0);
 }
 
-// Whether the access may go ahead. One that would fault is only logged.
-extern "C" __device__ __noinline__ unsigned
+// Null if the access would fault, in which case it is only logged.
+extern "C" __device__ __noinline__ Wide*
 probe_access(unsigned site, Wide address, unsigned bytes, Wide value) {
   if (__isLocal((void*)address) || __isConstant((void*)address))
-    return 1;
+    return nowhere();
   bool known = is_within(probe_log.buffers, probe_log.buffer_count,
                          address, bytes) ||
                is_within(probe_block.variables, probe_block.count,
@@ -96,8 +101,8 @@ probe_access(unsigned site, Wide address, unsigned bytes, Wide value) {
   unsigned flags = !known                  ? IS_OUTSIDE
                    : address & (bytes - 1) ? IS_MISALIGNED
                                            : 0;
-  record_place(site, address, value, flags);
-  return flags == 0;
+  Wide* got = record_place(site, address, value, flags);
+  return flags == 0 ? got : nullptr;
 }
 
 // Logged once an atomic has been done, so after any whose value it saw.
@@ -108,8 +113,8 @@ extern "C" __device__ __noinline__ void probe_after(unsigned site,
 }
 
 extern "C" __device__ __noinline__ void
-probe_mark(unsigned site, Wide first, Wide second) {
-  record(site, first, second, 0);
+probe_mark(unsigned site, Wide first, Wide second, Wide third) {
+  *record(site, first, second, 0) = third;
 }
 
 // A launch past the pending limit can hang the card.
@@ -120,6 +125,6 @@ extern "C" __device__ unsigned probe_may_launch() {
 // The number of the grid that this thread is launching.
 extern "C" __device__ unsigned probe_child(unsigned site, Wide stream) {
   unsigned child = FIRST_CHILD + atomicAdd(&probe_log.counts[1], 1);
-  probe_mark(site, stream, child);
+  probe_mark(site, stream, child, 0);
   return child;
 }

@@ -97,6 +97,7 @@ impl Dataset {
             Fill::Ones => chunk.fill(T::from_f64(1.0)),
             Fill::Random => chunk.fill_with(|| T::from_f64(scale * (2.0 * unit(random.next_u64()) - 1.0))),
             Fill::Negative => chunk.fill_with(|| T::from_f64(-scale * (1.0 + unit(random.next_u64())))),
+            Fill::Digits => chunk.fill_with(|| T::from_f64((1 + random.next_u64() % 9) as f64)),
             Fill::Ramp => {
                 (start..).zip(chunk).for_each(|(i, x)| *x = T::from_f64(scale * i as f64 / self.n as f64))
             }

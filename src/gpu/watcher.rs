@@ -29,7 +29,7 @@ impl Watcher {
     pub fn new(gpu: Gpu) -> Outcome<Self> {
         Ok(Self {
             events: Memory::new(gpu, u64::from(MOST_EVENTS) * size_of::<Event>() as u64)?,
-            counts: Memory::new(gpu, 12)?,
+            counts: Memory::new(gpu, 24)?,
         })
     }
 

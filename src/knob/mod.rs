@@ -107,7 +107,7 @@ impl Knob {
             Self::Shared => (Doubling(0, 48), 0, "KiB of shared memory per block"),
             Self::Dtype => (Words(&["i32", "f32", "f64"]), 1, "element type; i32 sums wrap"),
             Self::Op => (Words(&["sum", "min", "max"]), 0, "how elements are combined"),
-            Self::Data => (Words(&["random", "ones", "negative", "ramp"]), 0, "the input values"),
+            Self::Data => (Words(&["random", "ones", "negative", "ramp", "digits"]), 0, "the input values"),
             Self::Maxblocks => (Optional(1 << 24), AUTO, "a cap on the grid"),
             Self::Piece => (OptionalPowerOfTwo(256, 1 << 20), AUTO, "most elements that one warp takes at a time"),
             Self::Cache => (Words(&["cold", "warm"]), 0, "whether the L2 cache is emptied before each sample"),

@@ -55,6 +55,8 @@ pub enum Fill {
     Ones,
     Negative,
     Ramp,
+    /// 1 to 9, to follow by eye.
+    Digits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]

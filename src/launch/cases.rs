@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::job::Job;
 use crate::knob::Knob;
 use crate::knob::params::{Params, crossed};
+use crate::workload::Item;
 
 /// One warp, not a power of two, the usual, and the most.
 pub const AWKWARD_BLOCK_SIZES: &str = "32 96 256 1024";
@@ -12,6 +13,9 @@ const WATCHED_BLOCK_SIZES: &str = "96 256 1024";
 const USUAL_BLOCK_SIZES: &str = "32 64 96 128 256 512 1024";
 /// Larger cases would keep the verdict waiting.
 const MOST_ITEMS: u64 = 1 << 20;
+const MOST_SHOWN: u64 = 1024;
+const MOST_TASKS_SHOWN: u64 = 64;
+const MOST_IN_ROWS_SHOWN: u64 = 8192;
 /// So that blocks meet, and loops go round more than once.
 const FEW_BLOCKS: u64 = 3;
 /// Block sizes are crossed with the lengths, and the others are for overfilling the card on purpose.
@@ -48,6 +52,13 @@ impl Job {
             .tiny
             .with(Knob::Maxblocks, FEW_BLOCKS)
             .with(Knob::Shared, 0))
+    }
+
+    /// Whether its input is small enough to follow element by element.
+    pub fn is_small(&self) -> bool {
+        let items = self.variant.workload.items.at(&self.params).unwrap_or(u64::MAX);
+        let most = if self.variant.workload.item == Item::Element { MOST_SHOWN } else { MOST_TASKS_SHOWN };
+        items <= most && self.params.given(Knob::N).unwrap_or(0) <= MOST_IN_ROWS_SHOWN
     }
 
     pub fn is_tiny(&self) -> bool {

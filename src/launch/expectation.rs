@@ -48,7 +48,7 @@ impl Job {
                 let padded = n == 0 || !n.is_multiple_of(params.get(Knob::Threads));
                 match (padded, params.op(), params.fill()) {
                     (false, ..) => Expect::Pass,
-                    (_, Op::Max, Fill::Negative) | (_, Op::Min, Fill::Ones) => Expect::Fail,
+                    (_, Op::Max, Fill::Negative) | (_, Op::Min, Fill::Ones | Fill::Digits) => Expect::Fail,
                     _ if n < 64 => Expect::Either, // a few random values may share a sign
                     _ => Expect::Pass,
                 }

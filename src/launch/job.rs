@@ -129,7 +129,8 @@ impl Job {
     pub fn units(&self) -> Vec<Unit> {
         let traced = (self.variant.recipe.linking() != Linking::WithoutRuntime).then(|| self.traced_unit());
         let others = if self.is_on_trial() { self.other_codes() } else { Vec::new() };
-        let watched = self.is_watched().then(|| self.unit().with(Logging::Threads));
+        let watched = (self.is_watched() || (self.is_small() && traced.is_some()))
+            .then(|| self.unit().with(Logging::Threads));
         [self.unit()]
             .into_iter()
             .chain(traced)

@@ -18,6 +18,7 @@ use crate::text::quantity::{bytes, commas, counted};
 /// The driver's default. Launches are kept within it; it is never raised.
 pub const PENDING_LAUNCH_LIMIT: u64 = cuda_constant!("include/basics/trace.cuh", "MOST_LAUNCHES");
 const MOST_HOST_LAUNCHES: u64 = 60_000;
+const FEW_BLOCKS: u32 = 16;
 const MOST_BLOCKS: u64 = (1 << 31) - 1;
 const MOST_BLOCKS_DOWN: u64 = 65_535;
 
@@ -151,6 +152,12 @@ fn times(operations: &[Operation], index: usize, rounds: u64, long_rows: u64) ->
 }
 
 impl Plan {
+    /// Whether each block can be shown by its number, with all that it does.
+    pub fn is_few_blocks(&self, job: &Job) -> bool {
+        job.is_small()
+            && self.launches.iter().all(|launch| launch.blocks <= FEW_BLOCKS && launch.times <= FEW_BLOCKS)
+    }
+
     /// `facts` has an entry per launch.
     pub fn new(job: &Job, device: &Device, facts: &[KernelFacts]) -> Outcome<Self> {
         check_setting(job)?;

@@ -51,9 +51,13 @@ pub fn check_inside(name: &str, folder: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether a header is the course's own, unchanged.
-pub fn is_built_in(header: &File) -> bool {
-    Folder::BuiltIn(Path::new("")).kernel(&header.name).is_ok_and(|text| text == header.text)
+/// The files with the author's first, and how many those are. The rest are the course's headers, unchanged.
+pub fn by_ownership(source: &Source) -> (Vec<&File>, usize) {
+    let is_built_in =
+        |file: &&File| Folder::BuiltIn(Path::new("")).kernel(&file.name).is_ok_and(|text| text == file.text);
+    let (built_in, own): (Vec<_>, Vec<_>) = source.headers.iter().partition(is_built_in);
+    let count = 1 + own.len();
+    ([vec![&source.main], own, built_in].concat(), count)
 }
 
 /// The kernels that time and check the others.

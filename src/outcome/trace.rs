@@ -69,6 +69,9 @@ pub struct Parent {
     pub launch: u32,
     pub block: u32,
     pub at_ns: u32,
+    /// A line of the launching statement, in whichever file holds it; 0 if unknown.
+    #[serde(default)]
+    pub line: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,7 +146,7 @@ impl Trace {
                 grid.blocks = grid.blocks.max(block.saturating_add(1));
                 (grid.start_ns, grid.end_ns) = (grid.start_ns.min(start_ns), grid.end_ns.max(end_ns));
             } else if let (LAUNCH_MARK, Some(&child)) = (sm_and_phase & 0xff, number.get(&other)) {
-                grids[child as usize].parent = Some(Parent { launch, block, at_ns: start_ns });
+                grids[child as usize].parent = Some(Parent { launch, block, at_ns: start_ns, line: end });
             }
         }
         spans.sort_unstable_by_key(|span| (span.sm, span.start_ns, span.block));
@@ -329,7 +332,7 @@ mod tests {
         ];
         let trace = Trace::from_log(bytemuck::cast_slice(&log), 0, 100);
         assert_eq!((trace.end_ns, trace.gap_ns, trace.idle(2)), (400, 200, 75.0));
-        assert_eq!(trace.grids[1].parent, Some(Parent { launch: 0, block: 3, at_ns: 40 }));
+        assert_eq!(trace.grids[1].parent, Some(Parent { launch: 0, block: 3, at_ns: 40, line: 0 }));
         assert_eq!(trace.sm_numbers(3), [0, 2, 7]);
     }
 

@@ -1,5 +1,6 @@
 //! Everything known about one run; it grows as updates arrive.
 
+pub mod close_up;
 pub mod facts;
 pub mod raster;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::close_up::CloseUp;
 use crate::launch::device::Device;
 use crate::launch::job::{Job, Setting};
 use crate::launch::plan::PlannedLaunch;
@@ -60,6 +62,7 @@ pub enum Update {
     Verdict(Verdict),
     Samples(Samples),
     Trace(Arc<Trace>),
+    CloseUp(Arc<CloseUp>),
     /// Why there will be no trace.
     Untraced(String),
     /// The last update of a run.
@@ -81,6 +84,8 @@ pub struct Run {
     pub trace: Option<Arc<Trace>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untraced: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub close_up: Option<Arc<CloseUp>>,
     pub failure: Option<Failure>,
     /// What it is doing now; None once it has ended.
     #[serde(skip)]
@@ -119,6 +124,7 @@ impl Run {
             samples: Samples::default(),
             trace: None,
             untraced: None,
+            close_up: None,
             failure: None,
             status: Some("starting".into()),
             origin: Origin::Live,
@@ -144,6 +150,7 @@ impl Run {
             Update::Picture(picture) => self.picture = Some(picture),
             Update::Verdict(verdict) => self.verdict = Some(verdict),
             Update::Trace(trace) => self.trace = Some(trace),
+            Update::CloseUp(close_up) => self.close_up = Some(close_up),
             Update::Untraced(why) => self.untraced = Some(why),
             Update::Samples(more) => {
                 append(&mut self.samples.gpu_us, more.gpu_us);

@@ -13,9 +13,12 @@ pub const FIRST_VERSION: (u32, u32) = (12, 8);
 /// Each takes 100 MB of disk or more, until the process ends.
 const MOST_KEPT: usize = 3;
 
-/// By the `#include` lines and the options. NVRTC can use one only in the process that made it.
+/// The `#include` lines, and the options.
+type Key = (String, Vec<String>);
+
+/// NVRTC can use one only in the process that made it.
 #[derive(Default)]
-pub struct Precompiled(Mutex<HashMap<(String, Vec<String>), Option<fs::File>>>);
+pub struct Precompiled(Mutex<HashMap<Key, Option<fs::File>>>);
 
 /// The large headers that `main` includes before it has said anything that could change their meaning.
 fn opening(main: &File) -> String {
@@ -37,7 +40,7 @@ fn as_line(option: &str) -> Option<String> {
 }
 
 /// Macros are left out, so that one serves every element type and operator.
-fn key(source: &Source, options: &[String]) -> (String, Vec<String>) {
+fn key(source: &Source, options: &[String]) -> Key {
     (opening(&source.main), options.iter().filter(|option| as_line(option).is_none()).cloned().collect())
 }
 

@@ -66,7 +66,7 @@ pub fn unfollowed(file: &File, why: impl std::fmt::Display) -> Finding {
 
 /// The more telling first. `files` are the source's, of which the first `own` are the author's to mend.
 pub fn findings(log: &Log, files: &[&File], own: usize) -> Vec<Finding> {
-    if log.events.is_empty() || log.events.iter().any(|event| event.site as usize >= log.sites.len()) {
+    if !log.is_readable() {
         return vec![unfollowed(files[0], "its log is empty or damaged")];
     }
     let Some(mut found) = mistakes(log, false) else {

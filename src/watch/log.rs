@@ -18,11 +18,16 @@ pub struct Event {
     /// What these two hold depends on the site's `Action`.
     pub address: u64,
     pub value: u64,
+    /// What a read or atomic found (of a vector, the first element), or what a shuffle offered.
+    pub got: u64,
     pub site: u32,
     pub launch: u32,
     pub block: u32,
+    /// The low word of the card's clock, in ns.
+    pub time: u32,
     pub thread: u16,
     pub flags: u16,
+    pub sm: u32,
 }
 
 /// A place in the kernel that logs.
@@ -39,7 +44,7 @@ pub enum Action {
     Begin,
     /// A variable of this name lies at `address`, and has `value` bytes.
     Variable(String),
-    /// At `address`. A store's `value` is what it stores.
+    /// At `address`. `value` is what a store stores, or an atomic's last operand.
     Access(Access),
     /// The atomic or volatile read of `address` just before has been done.
     Observed,
@@ -105,16 +110,46 @@ pub struct Extent {
 }
 
 /// All that one watched call left.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Log {
     pub sites: Vec<Site>,
-    #[serde(skip)]
+    #[serde(with = "words")]
     pub events: Vec<Event>,
     pub buffers: Vec<Extent>,
     /// There was more than it had room for.
     pub overflowed: bool,
     /// The host's launches after the first may start before the one ahead has ended.
     pub dependent: bool,
+}
+
+/// Events as plain numbers, which parse quickly and compress well.
+mod words {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::Event;
+
+    type Words = [u32; size_of::<Event>() / 4];
+
+    pub fn serialize<S: Serializer>(events: &[Event], to: S) -> Result<S::Ok, S::Error> {
+        bytemuck::cast_slice::<_, Words>(events).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<Event>, D::Error> {
+        Ok(Vec::<Words>::deserialize(from)?.into_iter().map(bytemuck::cast).collect())
+    }
+}
+
+impl Log {
+    pub fn is_readable(&self) -> bool {
+        let is_sound = |site: &Site| !matches!(site.action, Action::Access(it) if it.element_bytes == 0 || it.bytes == 0 || (it.has_value && it.bytes > 8));
+        !self.events.is_empty()
+            && self.sites.iter().all(is_sound)
+            && self.events.iter().all(|event| (event.site as usize) < self.sites.len())
+    }
+
+    pub fn action(&self, event: &Event) -> &Action {
+        &self.sites[event.site as usize].action
+    }
 }
 
 impl Shuffle {

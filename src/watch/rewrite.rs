@@ -15,7 +15,8 @@ use super::sites;
 pub const TEXT: [&str; 3] = [include_str!("rewrite.rs"), include_str!("sites.rs"), include_str!("log.rs")];
 /// Spare bytes after each shared variable, so that overrunning one does not land in the next.
 const PADDING: u64 = 128;
-const REGISTERS: &str = ".reg .b64 %probe_a, %probe_b; .reg .b32 %probe_c, %probe_d; .reg .pred %probe_p;";
+const REGISTERS: &str =
+    ".reg .b64 %probe_a, %probe_b, %probe_e; .reg .b32 %probe_c, %probe_d; .reg .pred %probe_p;";
 const TAKE_BUFFER: &str = "GetParameterBufferV2";
 const LAUNCH: &str = "LaunchDeviceV2";
 
@@ -345,7 +346,9 @@ impl<'a> Rewriter<'a> {
                 };
                 let offset =
                     self.offsets[buffer_of(buffer).context("it launches a kernel in an unknown way")?];
-                let site = self.site(Action::Launch);
+                // A timeline has no sites, and knows a launch by its line.
+                let line = self.frames.first().map_or(0, |(_, line)| *line as usize);
+                let site = if self.depth == Depth::Blocks { line } else { self.site(Action::Launch) };
                 self.before_call(&format!("mov.b64 %probe_a, {stream}; call (%probe_c), probe_child, ({site}, %probe_a); st.u32 [{buffer}+{offset}], %probe_c;"));
                 return Ok(true);
             }
@@ -366,13 +369,17 @@ impl<'a> Rewriter<'a> {
             None if ends_block => format!(
                 "ld.param.u32 %probe_c, [probe_number]; call probe_end, (%probe_c, %probe_bar); {bare}"
             ),
-            None => return Ok(self.line(text)),
+            None => {
+                self.line(text);
+                return Ok(());
+            }
             Some(Action::Access(access)) => self.access(instruction, access)?,
             Some(action) => {
                 let values = match action {
                     Action::WarpBarrier => self.widened("%probe_a", operands[0]),
                     Action::Shuffle(_) => format!(
-                        "{} mov.b32 %probe_c, {}; mov.b32 %probe_d, {}; mov.b64 %probe_b, {{%probe_c, %probe_d}};",
+                        "{} {} mov.b32 %probe_c, {}; mov.b32 %probe_d, {}; mov.b64 %probe_b, {{%probe_c, %probe_d}};",
+                        self.widened("%probe_e", operands[1]),
                         self.widened("%probe_a", operands[4]),
                         operands[2],
                         operands[3]
@@ -382,7 +389,7 @@ impl<'a> Rewriter<'a> {
                 let (is_wait, stop) =
                     (action == Action::GridWait, if action == Action::Trap { "exit;" } else { "" });
                 let mark = format!(
-                    "mov.b64 %probe_a, 0; mov.b64 %probe_b, 0; {values} call probe_mark, ({}, %probe_a, %probe_b); {stop}",
+                    "mov.b64 %probe_a, 0; mov.b64 %probe_b, 0; mov.b64 %probe_e, 0; {values} call probe_mark, ({}, %probe_a, %probe_b, %probe_e); {stop}",
                     self.site(action)
                 );
                 match instruction.callee() {
@@ -395,7 +402,10 @@ impl<'a> Rewriter<'a> {
                 }
             }
         };
-        let Some(guard) = instruction.guard else { return Ok(self.line(code)) };
+        let Some(guard) = instruction.guard else {
+            self.line(code);
+            return Ok(());
+        };
         let (label, unless) = (
             format!("$probe_skip_{}", self.out.len()),
             guard.strip_prefix('!').map_or(format!("!{guard}"), String::from),
@@ -440,16 +450,27 @@ impl<'a> Rewriter<'a> {
         let generic = space.map_or(String::new(), |space| {
             format!("cvta.{}.u64 %probe_a, %probe_a;", &space[.."shared".len()])
         });
-        let value = self.widened("%probe_b", if access.has_value { instruction.operands[1] } else { "0" });
+        // Of a vector, only the first element is kept.
+        let first =
+            |operand: &'a str| operand.trim_start_matches('{').split([',', '}']).next().unwrap_or("0").trim();
+        let is_narrow = |operand: &&str| *operand != "_" && access.element_bytes <= 8;
+        let mut after_address =
+            instruction.operands.iter().skip_while(|operand| !operand.starts_with('[')).skip(1);
+        let given = after_address.nth(instruction.has("cas").into()).filter(|_| access.writes);
+        let value = self.widened("%probe_b", given.map(|it| first(it)).filter(is_narrow).unwrap_or("0"));
+        let result = Some(first(instruction.operands[0])).filter(|it| !it.starts_with('[')).filter(is_narrow);
+        let keep = result
+            .map(|it| format!("{} @%probe_p st.u64 [%probe_e], %probe_b;", self.widened("%probe_b", it)));
         let site = self.site(Action::Access(access));
         let observes = access.reads && access.strength != Strength::Plain;
         let after =
             observes.then(|| format!("call probe_after, ({}, %probe_a);", self.site(Action::Observed)));
         Ok(format!(
-            "{address} {generic} {value} call (%probe_c), probe_access, ({site}, %probe_a, {}, %probe_b);\n\
-             setp.ne.u32 %probe_p, %probe_c, 0; @%probe_p {} {}",
+            "{address} {generic} {value} call (%probe_e), probe_access, ({site}, %probe_a, {}, %probe_b);\n\
+             setp.ne.u64 %probe_p, %probe_e, 0; @%probe_p {} {} {}",
             access.bytes,
             instruction.bare,
+            keep.unwrap_or_default(),
             after.unwrap_or_default()
         ))
     }

@@ -14,6 +14,7 @@ mod printf;
 mod rig;
 mod scrutiny;
 mod session;
+mod watching;
 
 use std::path::PathBuf;
 use std::sync::Arc;

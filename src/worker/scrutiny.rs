@@ -1,22 +1,23 @@
 //! The two stages after the run on screen: awkward cases, and watched runs.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::call::Call;
 use super::inputs::Inputs;
 use super::judging::judge;
 use super::rig::Rig;
+use super::watching;
 use crate::knob::Knob;
 use crate::knob::params::Params;
-use crate::launch::job::{Job, Logging};
-use crate::launch::recipe::Way;
-use crate::lesson::files::is_built_in;
+use crate::launch::job::Job;
+use crate::lesson::files::by_ownership;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::verdict::{Finding, Verdict};
+use crate::run::close_up::CloseUp;
 use crate::text::list;
 use crate::text::quantity::counted;
 use crate::watch::findings::{findings, unfollowed};
-use crate::watch::log::Log;
 
 /// What the two stages found. It holds at every size, so it is kept while the code stays the same.
 #[derive(Default)]
@@ -29,6 +30,8 @@ pub struct Scrutiny {
     findings: Option<(Params, Vec<Finding>)>,
     /// For a file that may assume its block size, the others at which it breaks.
     breaks_at: Vec<u64>,
+    /// The watched run with the findings, or else the first.
+    pub close_up: Option<Arc<CloseUp>>,
 }
 
 /// Cases in a row often have the same input.
@@ -55,23 +58,14 @@ impl Cases<'_> {
         }
     }
 
-    /// What the log shows, and the verdict on that same call.
-    fn watch(&mut self, case: &Job) -> Outcome<Option<(Vec<Finding>, Verdict)>> {
-        let (rig, unit) = (self.rig, case.unit().with(Logging::Threads));
-        let (sites, watcher) = (rig.load(&unit)?.image.sites.clone(), &rig.instruments()?.watcher);
-        let mut files: Vec<_> = case.source.files().collect();
-        files[1..].sort_by_key(|file| is_built_in(file));
-        let own = 1 + files[1..].iter().filter(|file| !is_built_in(file)).count();
-        self.run(case, |call| {
-            let start = watcher.start(&call.extents())?;
-            call.rewritten(&unit, bytemuck::bytes_of(&start), |call| {
-                call.once()?;
-                let ((events, overflowed), dependent) =
-                    (watcher.collect()?, case.variant.recipe.has(Way::DependentLaunch));
-                let log = Log { sites, events, buffers: call.extents(), overflowed, dependent };
-                Ok((findings(&log, &files, own), judge(call)?.0))
-            })
-        })
+    /// The log, what it shows, and the verdict on that same call.
+    fn watch(&mut self, case: &Job) -> Outcome<Option<(CloseUp, Vec<Finding>, Verdict)>> {
+        let (files, own) = by_ownership(&case.source);
+        let watched = self.run(case, |call| watching::watch(call, judge))?;
+        Ok(watched.map(|(close_up, (verdict, _))| {
+            let found = findings(&close_up.log, &files, own);
+            (close_up, found, verdict)
+        }))
     }
 }
 
@@ -115,7 +109,10 @@ impl Scrutiny {
                 }
                 Err(failure) => return Err(failure),
                 Ok(None) => continue,
-                Ok(Some((found, verdict))) => {
+                Ok(Some((close_up, found, verdict))) => {
+                    if self.close_up.is_none() || !found.is_empty() {
+                        self.close_up = Some(Arc::new(close_up));
+                    }
                     self.watched_runs += 1;
                     if !verdict.passed && !verdict.drifted && found.is_empty() {
                         self.wrong.get_or_insert((case.params.clone(), verdict));
@@ -136,10 +133,14 @@ impl Scrutiny {
         for case in job.at_other_block_sizes().into_iter().filter(|_| self.wrong.is_none()) {
             let breaks = cases
                 .watch(&case)?
-                .is_none_or(|(found, verdict)| !found.is_empty() || !(verdict.passed || verdict.drifted));
+                .is_none_or(|(_, found, verdict)| !found.is_empty() || !(verdict.passed || verdict.drifted));
             self.breaks_at.extend(breaks.then(|| case.params.get(Knob::Threads)));
         }
         Ok(())
+    }
+
+    pub fn found_something(&self) -> bool {
+        self.findings.is_some()
     }
 
     /// The verdict on the run on screen, with all this taken into account.

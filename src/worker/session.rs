@@ -10,6 +10,7 @@ use super::pilot::refuse_if_slow;
 use super::printf::Printf;
 use super::rig::Rig;
 use super::scrutiny::Scrutiny;
+use super::watching;
 use crate::code::lexer::mentions;
 use crate::launch::job::Job;
 use crate::launch::plan;
@@ -32,7 +33,8 @@ pub struct Session {
 type Scrutinies = HashMap<String, Scrutiny>;
 
 const WATCHING: &str = "watching every thread for races";
-const MOST_SCRUTINIES: usize = 64;
+/// Each holds a log.
+const MOST_SCRUTINIES: usize = 16;
 
 impl Session {
     pub fn new(rig: Rig, printf: Printf) -> Self {
@@ -54,6 +56,7 @@ impl Session {
         if task == Task::Explain {
             let mut scrutiny = Scrutiny::default();
             scrutiny.watch(rig, job)?;
+            scrutiny.close_up.iter().for_each(|close_up| watching::show(rig, close_up));
             announce(
                 rig,
                 job,
@@ -150,6 +153,15 @@ fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, ta
     let in_full = |verdict: Verdict| {
         scrutiny.into_iter().fold(verdict, |verdict, scrutiny| scrutiny.applied_to(verdict, job))
     };
+    if let Task::Measure { spans: Some(_), .. } = task {
+        match scrutiny.filter(|_| job.is_on_trial()) {
+            Some(scrutiny) if scrutiny.found_something() || !call.plan.is_few_blocks(job) => {
+                scrutiny.close_up.iter().for_each(|close_up| watching::show(rig, close_up))
+            }
+            _ if call.plan.is_few_blocks(job) => watching::close_up(call)?,
+            _ => {}
+        }
+    }
     announce(rig, job, in_full(first.clone()));
 
     // Only a run that someone is looking at is sampled without end.

@@ -91,6 +91,7 @@ pub(super) fn fill_in_cpp(buffer: &str, fill: Fill, whole: bool) -> String {
         Fill::Ones => format!("for (auto& x : h_{buffer}) x = 1;"),
         Fill::Random => format!("for (auto& x : h_{buffer}) x = {scale}(rng() * 0x1p-63 - 1);"),
         Fill::Negative => format!("for (auto& x : h_{buffer}) x = {scale}(-1 - rng() * 0x1p-64);"),
+        Fill::Digits => format!("for (auto& x : h_{buffer}) x = 1 + rng() % 9;"),
         Fill::Ramp => format!(
             "for (size_t i = 0; i < h_{buffer}.size(); i++) {{\nh_{buffer}[i] = {scale}(double(i) / h_{buffer}.size());\n}}"
         ),

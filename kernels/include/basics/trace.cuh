@@ -11,7 +11,7 @@ enum Phase {
   CHILD,
   STOLEN,
   CANCELLED,
-  LAUNCHED = 8, // an instant: `other` is the new grid
+  LAUNCHED = 8, // an instant: grid `other`, launched on line `end`
 };
 
 constexpr unsigned NOBODY = ~0u;
@@ -87,10 +87,10 @@ struct Trace {
   }
 
   // The Trace to hand to a grid that this thread is launching.
-  __device__ Trace child() const {
+  __device__ Trace child(unsigned line = __builtin_LINE()) const {
 #ifdef TRACED
     unsigned id = atomicAdd(&log.counts[1], 1), time = now();
-    write(reserve(), time, time, LAUNCHED, id);
+    write(reserve(), time, line, LAUNCHED, id);
     return {log, id};
 #else
     return *this;

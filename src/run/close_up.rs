@@ -1,0 +1,16 @@
+//! One watched call, small enough to show thread by thread.
+
+use serde::{Deserialize, Serialize};
+
+use crate::knob::params::Params;
+use crate::watch::log::Log;
+
+/// More would not fit an entry of a recording.
+pub const MOST_EVENTS: usize = 80_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CloseUp {
+    /// The run's own setting if that is small, or else the tiny one at which it was watched.
+    pub params: Params,
+    pub log: Log,
+}

@@ -1,0 +1,41 @@
+//! Making one call with the copy that logs all that its threads do.
+
+use std::sync::Arc;
+
+use super::call::Call;
+use super::rig::Rig;
+use crate::launch::job::Logging;
+use crate::launch::recipe::Way;
+use crate::outcome::failure::{Cause, Failure, Outcome};
+use crate::run::Update;
+use crate::run::close_up::{CloseUp, MOST_EVENTS};
+use crate::watch::log::Log;
+
+/// The log of one call, with what `then` makes of that copy's results.
+pub fn watch<R>(call: &mut Call, then: impl FnOnce(&mut Call) -> Outcome<R>) -> Outcome<(CloseUp, R)> {
+    let (rig, job) = (call.rig, call.job);
+    let unit = job.unit().with(Logging::Threads);
+    let (sites, watcher) = (rig.load(&unit)?.image.sites.clone(), &rig.instruments()?.watcher);
+    let start = watcher.start(&call.extents())?;
+    call.rewritten(&unit, bytemuck::bytes_of(&start), |call| {
+        call.once()?;
+        let ((events, overflowed), dependent) =
+            (watcher.collect()?, job.variant.recipe.has(Way::DependentLaunch));
+        let log = Log { sites, events, buffers: call.extents(), overflowed, dependent };
+        Ok((CloseUp { params: job.params.clone(), log }, then(call)?))
+    })
+}
+
+pub fn show(rig: &Rig, close_up: &Arc<CloseUp>) {
+    if close_up.log.events.len() <= MOST_EVENTS {
+        rig.front_end.report(Update::CloseUp(close_up.clone()));
+    }
+}
+
+/// A kernel that cannot be watched has no close-up, which its view then says.
+pub fn close_up(call: &mut Call) -> Outcome<()> {
+    match watch(call, |_| Ok(())) {
+        Err(Failure { cause: Cause::NoCompiler | Cause::Unsupported, .. }) => Ok(()),
+        watched => watched.map(|(close_up, ())| show(call.rig, &Arc::new(close_up))),
+    }
+}
