@@ -77,10 +77,11 @@ impl Lesson {
         self.steps.iter().filter(|step| !step.is_exercise).map(Step::screens).sum()
     }
 
-    /// The part of the lesson's minutes that its first `steps` take.
+    /// The part of the lesson's minutes that its first `steps` take, and more for any beyond those taught.
     pub fn minutes_for(&self, steps: usize) -> f64 {
         let weight = |steps: usize| f64::from(self.steps[..steps].iter().map(Step::minutes).sum::<u32>());
-        f64::from(self.minutes) * weight(steps.min(self.taught())) / weight(self.taught())
+        let taught = weight(steps.min(self.taught()));
+        f64::from(self.minutes) * taught / weight(self.taught()) + weight(steps) - taught
     }
 }
 

@@ -19,7 +19,7 @@ impl<'a> Staging<'a> {
             "versus" => {
                 format!("{figure} {}", name_beside(&self.baseline.as_ref()?.job, Some(&self.now.job)))
             }
-            "valid" => standing(scene.now).headline,
+            "valid" => standing(scene.now).headline.trim_start_matches(|c: char| !c.is_alphabetic()).into(),
             "range" => format!("{figure} apart"),
             "kept" => format!("{figure} of the true result"),
             _ => figure,

@@ -5,6 +5,7 @@ use super::draw::{has_code_beside, prose_scroll, view_scroll_range};
 use super::keys::Action;
 use super::message::Effect;
 use crate::lesson::step::View;
+use crate::lesson::track::Track;
 use crate::protocol::Request;
 use crate::store::progress::Bookmark;
 use crate::text::quantity::counted;
@@ -164,7 +165,12 @@ impl App {
             self.go_to(lesson + 1, 0);
         } else {
             self.open_menu();
-            self.tell("That was the last step. The exercises are at the end of each lesson's list.");
+            self.tell(match self.course.track() {
+                Track::Whole => "That was the last step. The exercises are at the end of each lesson's list.",
+                Track::Core => {
+                    "That was the last core step. Without --core there are more steps and exercises."
+                }
+            });
         }
     }
 
@@ -197,6 +203,9 @@ impl App {
             Some(exercise) => {
                 self.came_from = Some((self.lesson_index, self.step_index));
                 self.go_to(self.lesson_index, exercise);
+            }
+            None if self.course.track() == Track::Core => {
+                self.tell("This lesson has no core exercise; start without --core for the rest.")
             }
             None => self.tell("This lesson has no exercise."),
         }

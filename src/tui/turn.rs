@@ -24,8 +24,11 @@ impl App {
     }
 
     pub(super) fn select(&mut self, forward: bool) {
+        // A presenter's first press takes hold of the knob that the step has selected.
+        if self.visit.picking || !self.presenting {
+            self.visit.selected = cycled(&self.dials(), self.visit.selected, forward);
+        }
         self.visit.picking = true;
-        self.visit.selected = cycled(&self.dials(), self.visit.selected, forward);
         self.tell(match self.visit.selected {
             Some(knob) => format!("{knob}: {}", knob.about()),
             None => self.about_variant(),

@@ -143,7 +143,9 @@ impl Narration<'_> {
         };
         let (label, tone) = match self.answer {
             Some(said) if said == at => ("✓ You were right:".into(), Tone::Good),
-            Some(said) => (format!("✗ Not \"{}\" but:", prediction.choices[said]), Tone::Neutral),
+            Some(said) => {
+                (format!("✗ You said \"{}\". The answer:", prediction.choices[said]), Tone::Neutral)
+            }
             None => ("The answer:".into(), Tone::Good),
         };
         let parts = [

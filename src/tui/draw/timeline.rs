@@ -165,9 +165,10 @@ impl Timeline<'_> {
 
     fn legend(&self, inks: &BTreeSet<Ink>, width: u16) -> Line<'static> {
         let (theme, faint) = (self.theme, self.theme.faint());
-        let note =
-            |(note, tone): (_, Option<_>)| vec![span(note, tone.map_or(faint, |tone| theme.tone(tone)))];
-        let key = |mark, label: &str| vec![mark, span(format!(" {label}"), faint)];
+        let note = |(note, tone): (_, Option<_>)| {
+            (true, vec![span(note, tone.map_or(faint, |tone| theme.tone(tone)))])
+        };
+        let key = |mark, label: &str| (false, vec![mark, span(format!(" {label}"), faint)]);
         // What does not fit is left out, so the phases come first.
         let mut entries: Vec<_> = inks.iter().map(|&ink| key(self.swatch(ink), &ink.label())).collect();
         let (warnings, notes): (Vec<_>, Vec<_>) =
@@ -177,15 +178,13 @@ impl Timeline<'_> {
         entries.push(key(span('·', faint), "idle"));
         let partly = inks.first().filter(|&&ink| theme.has_pixels() || ink == Ink::Phase(Phase::Working));
         entries.extend(partly.map(|&ink| key(span("▍▂", theme.ink(ink).0), "partly busy")));
-        let mut kept: Vec<Vec<Span>> = Vec::new();
-        for entry in entries {
-            if kept.iter().flatten().chain(&entry).map(Span::width).sum::<usize>() + 2 * kept.len()
-                <= width.into()
-            {
-                kept.push(entry);
-            }
-        }
-        Line::from(kept.join(&plain("  ")))
+        let mut room = usize::from(width) + 2;
+        entries.retain(|(_, entry)| {
+            let left = room.checked_sub(entry.iter().map(Span::width).sum::<usize>() + 2);
+            left.inspect(|&left| room = left).is_some()
+        });
+        entries.sort_by_key(|(is_note, _)| *is_note);
+        Line::from(Vec::from_iter(entries.into_iter().map(|(_, entry)| entry)).join(&plain("  ")))
     }
 
     /// What was on the cursor's SM at the cursor's moment.
