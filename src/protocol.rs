@@ -45,6 +45,8 @@ pub enum Task {
         spans: Option<usize>,
         /// Time the CPU's loop too.
         cpu: bool,
+        /// Someone has it on screen, and may edit it next.
+        on_screen: bool,
     },
 }
 

@@ -114,10 +114,9 @@ fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
 fn a_flood_of_printf_is_shown_and_cut() {
     let home = Home::new();
     home.edit("atomics", "grid-stride", "T sum = 0;", "T sum = 0; printf(\"thread %u\\n\", threadIdx.x);");
-    let printed = home.runs("run atomics --edited --variant grid-stride --n 100000")[0]["printed"]
-        .as_str()
-        .unwrap()
-        .to_string();
+    let run = &home.runs("run atomics --edited --variant grid-stride --n 100000")[0];
+    assert!(passed(run), "{} {}", run["error"], run["validation"]);
+    let printed = run["printed"].as_str().unwrap();
     assert!(printed.starts_with("thread ") && printed.ends_with("more bytes not shown]"));
 }
 

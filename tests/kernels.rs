@@ -145,9 +145,9 @@ fn headers_parsed_ahead_change_neither_the_code_nor_the_lines_of_errors() {
     assert_eq!(compiler.build(&job.traced_unit(), 90).unwrap().build.warnings, "");
 
     let mut broken = (*job.source).clone();
-    broken.main.text = "#include <cooperative_groups.h>\n\nmistake;".into();
+    broken.main.text = "#include <cooperative_groups.h>\n\n#error here".into();
     let failure = compiler.build(&Unit { source: broken.into(), ..job.unit() }, 90).err().unwrap();
-    assert!(failure.message.contains("barrier.cu(3): error"), "{failure}");
+    assert!(failure.message.contains("barrier.cu(3): "), "{failure}");
 }
 
 #[test]

@@ -61,7 +61,7 @@ pub fn record(sources: &Sources, options: &Options) -> Result<u8> {
         let cpu = job.params.get(Knob::N) == Knob::N.default_value();
         let run = worker.run(
             job,
-            Task::Measure { sampling: Sampling::AtMost(samples), spans: Some(spans), cpu },
+            Task::Measure { sampling: Sampling::AtMost(samples), spans: Some(spans), cpu, on_screen: false },
             &|_| (),
         );
         let cause = run.failure.as_ref().map(|failure| failure.cause);

@@ -155,8 +155,12 @@ pub fn sweep(sources: &Sources, sweep: &SweepOptions) -> Result<u8> {
 
 fn perform(mut runs: Runner, jobs: &[Job], options: &Options, over: Option<Knob>) -> Result<u8> {
     let sampling = Sampling::from_knob(options.knobs.settings()?.get(Knob::Iterations));
-    let task =
-        Task::Measure { sampling, spans: options.trace.then_some(MOST_SPANS_SENT), cpu: over.is_none() };
+    let task = Task::Measure {
+        sampling,
+        spans: options.trace.then_some(MOST_SPANS_SENT),
+        cpu: over.is_none(),
+        on_screen: false,
+    };
     let progress = ProgressLine::new(jobs.len());
     if !options.json && !options.csv {
         let (origin, device) = runs.card();

@@ -6,7 +6,7 @@ use super::items::{self, is_name};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Use {
     Read,
-    /// It writes the first element only.
+    /// It writes only at fixed places. Any but the first is then an overrun, for the verdict to find.
     WritesFirst,
     WritesMany,
     /// It is handed on, or not used.
@@ -28,7 +28,7 @@ pub fn of(pointer: &str, body: &[String]) -> Use {
         }
         let is_indexed = end > at + 1;
         let is_first = if is_indexed {
-            end == at + 4 && word(at + 2) == "0"
+            end == at + 4 && word(at + 2).starts_with(|c: char| c.is_ascii_digit())
         } else {
             word(at + 1) != "+" || assigns(at + 1)
         };
@@ -82,6 +82,12 @@ pub fn names_block_size(name: &str) -> bool {
 
 /// What a name stands for, through the file's `using`, `typedef` and `#define`.
 pub fn behind_aliases(name: &str, text: &str) -> String {
+    // Most names are no alias, and every parameter is looked up in every file at start-up.
+    let is_here =
+        |line: &str| line.contains(name) && ["using", "define"].iter().any(|word| line.contains(word));
+    if !text.contains("typedef") && !text.lines().any(is_here) {
+        return name.into();
+    }
     let (items, mut name) = (items::items(text), name.to_string());
     // A bound on the steps, since aliases may go round in a circle.
     for _ in 0..4 {
@@ -119,6 +125,7 @@ mod tests {
             ("*(p + b) = x;", Use::WritesMany),
             ("atomicAdd(&p[0], x);", Use::WritesFirst),
             ("atomicAdd(p, x); y = p[i];", Use::WritesFirst),
+            ("p[1] = 0; atomicAdd(p, x);", Use::WritesFirst),
             ("p[blockIdx.x] = x;", Use::WritesMany),
             ("atomicAdd(p + b, x);", Use::WritesMany),
             ("helper(p); q.p = 1;", Use::Unknown),

@@ -29,6 +29,9 @@ pub fn run(run: &Run, with_trace: bool) -> Value {
     if !run.understood.is_empty() {
         object["understood"] = json!(run.understood);
     }
+    if !run.printed.is_empty() {
+        object["printed"] = run.printed.as_str().into();
+    }
     if let Some(failure) = &run.failure {
         // The watched runs may have shown why it faulted.
         if let Some(verdict) = &run.verdict {
@@ -50,9 +53,6 @@ pub fn run(run: &Run, with_trace: bool) -> Value {
     ];
     for (name, value) in results {
         object[name] = value;
-    }
-    if !run.printed.is_empty() {
-        object["printed"] = run.printed.as_str().into();
     }
     if let Some(trace) = run.trace.as_ref().filter(|_| with_trace) {
         object["trace"] = trace.spans.iter().map(|one| span(trace, one)).collect();

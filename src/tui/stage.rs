@@ -110,7 +110,7 @@ impl App {
         let (asked, recorded) = (Sampling::from_knob(self.iterations), self.plays_recordings());
         let wanted = |lane: &Lane, sampling, spans| WantedRun {
             run_source: RunSource::of(&lane.job, recorded),
-            task: Task::Measure { sampling, spans: Some(spans), cpu: false },
+            task: Task::Measure { sampling, spans: Some(spans), cpu: false, on_screen: true },
             job: lane.job.clone(),
         };
         let mut points = Vec::from_iter(staging.points());

@@ -17,7 +17,6 @@ use crate::launch::plan;
 use crate::launch::recipe::Way;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::figure::Figure;
-use crate::outcome::stats::Sampling;
 use crate::outcome::verdict::Verdict;
 use crate::protocol::Task;
 use crate::run::{Update, facts};
@@ -164,8 +163,7 @@ fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, ta
     }
     announce(rig, job, in_full(first.clone()));
 
-    // Only a run that someone is looking at is sampled without end.
-    if matches!(task, Task::Measure { sampling: Sampling::Continuous, .. }) {
+    if matches!(task, Task::Measure { on_screen: true, .. }) {
         rig.expect_edits(job.unit());
     }
 

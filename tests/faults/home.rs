@@ -50,7 +50,10 @@ fn format_1_progress_and_edited_kernels_still_load() {
 
     let copy = Edits::new(&home(&sandbox)).ensure("atomics", "per-block", "a newer original").unwrap();
     assert!(fs::read_to_string(copy).unwrap().contains("A learner's copy"));
-    sandbox.run(&format!("{TWO_RUNS} --edited")).expect(0, &["per-block: your edited copy"]);
+    // The stand-in adds only floats, so it gets no further than the first stage.
+    sandbox
+        .run(&format!("{TWO_RUNS} --edited"))
+        .expect(1, &["per-block: your edited copy", "right here, but with", "dtype="]);
 }
 
 #[test]

@@ -47,7 +47,10 @@ fn format_1_reads_the_same_however_an_editor_saved_it() {
     ];
     let hashes = editors.map(|save| {
         let sandbox = fixture(&save);
-        sandbox.run("run fixture --lessons 'mes leçons' --n 99 --iterations 1").expect(0, &["✓ valid"]);
+        // The stand-in adds only floats, so the lesson's own kernel gets no further than the first stage.
+        sandbox
+            .run("run fixture --lessons 'mes leçons' --n 99 --iterations 1")
+            .expect(1, &["✓ valid", "right here, but with", "dtype="]);
         let course = Course::load(Some(&sandbox.path("mes leçons"))).unwrap();
         let lesson = course.lesson("fixture").unwrap();
         let (step, run) = lesson.running_steps().next().unwrap();
