@@ -135,6 +135,7 @@ pub fn mark(sources: &Sources, paths: &[PathBuf], options: &Options) -> Result<u
         sampling: Sampling::from_knob(settings.get(Knob::Iterations)),
         spans: None,
         cpu: false,
+        on_screen: false,
     };
     let (progress, is_plain) = (ProgressLine::new(jobs.len()), !options.csv && !options.json);
     if let Some(worker) = worker.as_ref().ok().filter(|_| is_plain) {
