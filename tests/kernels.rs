@@ -207,6 +207,7 @@ fn the_host_and_the_kernels_agree_on_layouts() {
             counts = "counts",
             capacity = "capacity",
             buffer_count = "buffer_count",
+            stagger_ns = "stagger_ns",
             buffers = "buffers"
         ),
         layout!(Launches, "Launches", limit = "limit", asked = "asked", refused = "refused"),

@@ -23,6 +23,7 @@ struct WatchLog {
   // Events, child grids, launches asked for, and three spare words.
   unsigned* counts;
   unsigned capacity, buffer_count;
+  Wide stagger_ns; // holds back later blocks, and children far more
   Extent buffers[MOST_BUFFERS];
 };
 
@@ -76,6 +77,11 @@ __device__ __forceinline__ bool is_within(const Extent* extents,
 
 extern "C" __device__ void probe_enter(unsigned launch) {
   if (!Trace::is_leader()) return;
+  unsigned from = Trace::now();
+  unsigned place =
+      launch < FIRST_CHILD ? min(Trace::block(), 16u) : 2000;
+  unsigned delay = place * probe_log.stagger_ns;
+  for (int k = 0; k < 1000000 && Trace::now() - from < delay; k++) {}
   probe_block.launch = launch;
   probe_block.count = 0;
   record(0, 0, 0, 0);

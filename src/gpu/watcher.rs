@@ -8,6 +8,8 @@ use crate::outcome::failure::Outcome;
 use crate::watch::log::{Event, Extent, MOST_BUFFERS};
 
 const MOST_EVENTS: u32 = 1 << 20;
+/// A few logged accesses' worth.
+const STAGGER_NS: u64 = 1500;
 
 /// `WatchLog` in `watch.cu`.
 #[repr(C)]
@@ -17,6 +19,7 @@ pub struct WatchLog {
     pub counts: u64,
     pub capacity: u32,
     pub buffer_count: u32,
+    pub stagger_ns: u64,
     pub buffers: [[u64; 2]; MOST_BUFFERS],
 }
 
@@ -34,7 +37,7 @@ impl Watcher {
     }
 
     /// Empties the log. Kernels will be let touch only these buffers and their own variables.
-    pub fn start(&self, buffers: &[Extent]) -> Outcome<WatchLog> {
+    pub fn start(&self, buffers: &[Extent], staggered: bool) -> Outcome<WatchLog> {
         self.counts.0.fill(&[0])?;
         let (events, counts) = (self.events.0.address, self.counts.0.address);
         let bounds =
@@ -44,6 +47,7 @@ impl Watcher {
             counts,
             capacity: MOST_EVENTS,
             buffer_count: buffers.len().min(MOST_BUFFERS) as u32,
+            stagger_ns: if staggered { STAGGER_NS } else { 0 },
             buffers: bounds,
         })
     }

@@ -30,6 +30,7 @@ pub enum View {
     #[default]
     Timeline,
     Grid,
+    Threads,
     Code,
     Host,
     Compare,

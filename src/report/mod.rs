@@ -11,4 +11,5 @@ pub mod listing;
 pub mod marks;
 pub mod results;
 pub mod staging;
+pub mod threads;
 pub mod words;

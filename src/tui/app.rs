@@ -56,6 +56,8 @@ pub struct Visit {
     pub scroll: i32,
     pub prose_scroll: usize,
     pub playhead: Playhead,
+    /// The scale of the Threads view, if one has been chosen: a block's threads, or the blocks.
+    pub of_threads: Option<bool>,
     pub full_screen: bool,
     pub continuous: bool,
     /// Run the original although there is an edited copy.

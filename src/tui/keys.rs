@@ -89,7 +89,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(&[(Char('['), Action::ScrollUp), (Char(']'), Action::ScrollDown)], "[ ]", "scroll", "scroll the text, then the view"),
     bind(&[(Char('i'), Action::Inspect)], "i", "inspect", "inspect blocks with arrows"),
     bind(&[(Char('s'), Action::SlowMotion)], "s", "replay", "replay in slow motion"),
-    bind(&[(Char('+'), Action::ZoomIn), (Char('='), Action::ZoomIn), (Char('-'), Action::ZoomOut)], "+ -", "zoom", "zoom the timeline"),
+    bind(&[(Char('+'), Action::ZoomIn), (Char('='), Action::ZoomIn), (Char('-'), Action::ZoomOut)], "+ -", "zoom", "zoom the timeline, or threads"),
     bind(&[(Char('e'), Action::Edit)], "e", "edit", "edit the file on screen"),
     bind(&[(Char('o'), Action::Original)], "o", "original", "the original, or your copy"),
     bind(&[(Char('v'), Action::FailingCase)], "v", "failing case", "open the case that fails"),

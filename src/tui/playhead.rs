@@ -32,6 +32,11 @@ impl Playhead {
         (from, from + width)
     }
 
+    /// For a view with no cursor of its own to leave behind.
+    pub fn playing_unless(stopped: bool, now: Duration) -> Self {
+        Self { replay_began: (!stopped).then_some(now), time: 0.0, ..Self::default() }
+    }
+
     pub fn is_playing(&self) -> bool {
         self.replay_began.is_some()
     }

@@ -145,8 +145,11 @@ impl App {
             .into_iter()
             .filter(|&(view, applies)| applies || self.visit.view == view)
             .map(|(view, _)| view);
-        [View::Timeline, View::Grid, View::Code, View::Host, View::Compare, View::Sweep]
+        let is_close =
+            self.visit.view == View::Threads || self.run().is_some_and(|run| run.close_up.is_some());
+        [View::Timeline, View::Grid, View::Threads, View::Code, View::Host, View::Compare, View::Sweep]
             .into_iter()
+            .filter(|&view| view != View::Threads || is_close)
             .chain(extra)
             .collect()
     }

@@ -8,12 +8,15 @@ use super::app::{App, Beat, Connection, Overlay};
 use super::draw::prose_scroll;
 use super::keys::{self, Action};
 use super::message::{Effect, Message};
+use super::playhead::Playhead;
 use super::turn::cycled;
 use crate::lesson::step::View;
 use crate::outcome::failure::Cause;
 use crate::outcome::stats::Clock;
+use crate::outcome::verdict::Finding;
 use crate::protocol::{Event, Request};
 use crate::report::staging::{Traced, whole_ns};
+use crate::run::Run;
 use crate::toolkit::install;
 
 const LONGEST_TYPED: usize = 40;
@@ -75,10 +78,23 @@ impl App {
         effects
     }
 
+    /// Whether the learner's own code is on screen, with a mistake that can be shown happening.
+    fn has_watched_fault(&self) -> bool {
+        let is_found = |run: &Run| run.verdict.iter().flat_map(|it| &it.findings).any(Finding::is_a_mistake);
+        self.run().is_some_and(|run| run.edited && run.close_up.is_some() && is_found(run))
+    }
+
     fn hear(&mut self, event: Event) {
         let was_live = self.obstacle().is_none();
         match event {
-            Event::Update { id, update } => return self.runs.apply(id, update),
+            Event::Update { id, update } => {
+                let had_fault = self.has_watched_fault();
+                self.runs.apply(id, update);
+                if self.has_watched_fault() && !had_fault && self.visit.view != View::Code {
+                    (self.visit.view, self.visit.scroll, self.visit.of_threads) = (View::Threads, 0, None);
+                }
+                return;
+            }
             Event::Ready(machine) => self.connection = Connection::Live(machine),
             Event::Unavailable(failure) => {
                 self.lost_gpu = matches!(self.connection, Connection::Live(_));
@@ -266,6 +282,12 @@ impl App {
             Action::Enter => self.overlay = Some(Overlay::Typing(Input::default())),
             Action::Digit(digit) => self.overlay = Some(Overlay::Typing(Input::new(digit.to_string()))),
             Action::NextView | Action::PreviousView => self.cycle_view(action == Action::NextView),
+            Action::ZoomIn | Action::ZoomOut if self.visit.view == View::Threads => {
+                (self.visit.of_threads, self.visit.scroll) = (Some(action == Action::ZoomIn), 0)
+            }
+            Action::SlowMotion if self.visit.view == View::Threads => {
+                *playhead = Playhead::playing_unless(playhead.is_playing(), now)
+            }
             Action::Inspect | Action::SlowMotion | Action::ZoomIn | Action::ZoomOut => {
                 match action {
                     Action::Inspect => playhead.inspecting ^= true,

@@ -1,38 +1,29 @@
 //! A mistake in a log, in a learner's words.
 
-use super::log::{Action, Event, Extent, IS_MISALIGNED, IS_SHARED, Log, Strength};
+use super::log::{Action, Event, IS_MISALIGNED, Log, Strength};
+use super::names::Names;
 use crate::code::source::File;
 use crate::outcome::trace::FIRST_CHILD;
 use crate::outcome::verdict::{Finding, FindingKind};
 use crate::text::quantity::{commas, counted};
 
-/// An address further than this from any buffer is not put down to one.
-const NEAR: u64 = 1 << 20;
-
 pub struct Explainer<'a> {
     log: &'a Log,
     files: &'a [&'a File],
     own: usize,
+    names: Names,
 }
 
 impl<'a> Explainer<'a> {
     pub fn new(log: &'a Log, files: &'a [&'a File], own: usize) -> Self {
-        Self { log, files, own }
+        Self { log, files, own, names: Names::of(log) }
     }
 
     /// The innermost line in a file of the author's, or failing that in any of the source's.
     fn line(&self, event: &Event) -> Option<(&'a str, u32)> {
-        let within = |files: &'a [&'a File]| {
-            self.log.sites[event.site as usize].frames.iter().find_map(|(path, line)| {
-                let is_it = |file: &&&File| {
-                    path.replace('\\', "/")
-                        .strip_suffix(file.name.trim_start_matches("./"))
-                        .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-                };
-                Some((files.iter().find(is_it)?.name.as_str(), *line))
-            })
-        };
-        within(&self.files[..self.own]).or_else(|| within(self.files))
+        let site = &self.log.sites[event.site as usize];
+        let (file, line) = site.line_in(&self.files[..self.own]).or_else(|| site.line_in(self.files))?;
+        Some((&file.name, line))
     }
 
     fn line_name(&self, event: &Event) -> String {
@@ -43,46 +34,9 @@ impl<'a> Explainer<'a> {
         }
     }
 
-    /// The buffer or variable that the event's address is in, or nearest to.
-    fn nearest(&self, event: &Event) -> Option<Extent> {
-        let is_shared = event.flags & IS_SHARED != 0;
-        let alike = self
-            .log
-            .events
-            .iter()
-            .filter(|other| other.launch == event.launch && (other.flags & IS_SHARED != 0) == is_shared);
-        let variables = alike.filter_map(|other| match &self.log.sites[other.site as usize].action {
-            Action::Variable(name) => {
-                Some(Extent { name: name.clone(), address: other.address, bytes: other.value })
-            }
-            _ => None,
-        });
-        // Running past the end is likelier than falling short of the start.
-        let distance = |extent: &Extent| match event.address.checked_sub(extent.address) {
-            Some(offset) => (offset + 1).saturating_sub(extent.bytes),
-            None => (extent.address - event.address).saturating_mul(16),
-        };
-        let all = variables.chain(self.log.buffers.iter().filter(|_| !is_shared).cloned());
-        all.min_by_key(distance).filter(|extent| distance(extent) < NEAR)
-    }
-
     /// As in `s[17]`, with how many elements there are.
     fn element(&self, event: &Event) -> Option<(String, u64)> {
-        let Action::Access(access) = self.log.sites[event.site as usize].action else { return None };
-        let (extent, size) = (self.nearest(event)?, u64::from(access.element_bytes));
-        // A vector that only ends outside is named by the element that does.
-        let (offset, length) = (event.address.wrapping_sub(extent.address) as i64, extent.bytes / size);
-        let overhangs = (0..extent.bytes as i64).contains(&offset)
-            && offset as u64 + u64::from(access.bytes) > extent.bytes;
-        let index = if overhangs { length as i64 } else { offset.div_euclid(size as i64) };
-        Some((
-            if length == 1 && index == 0 {
-                format!("`{}`", extent.name)
-            } else {
-                format!("`{}[{index}]`", extent.name)
-            },
-            length,
-        ))
+        self.names.element(self.log, event).map(|element| (format!("`{element}`"), element.length))
     }
 
     fn target(&self, event: &Event) -> String {

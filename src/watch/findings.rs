@@ -64,14 +64,15 @@ pub fn unfollowed(file: &File, why: impl std::fmt::Display) -> Finding {
     Finding { kind: FindingKind::Unfollowed, file: file.name.clone(), lines: Vec::new(), message }
 }
 
-/// The more telling first. `files` are the source's, of which the first `own` are the author's to mend.
-pub fn findings(log: &Log, files: &[&File], own: usize) -> Vec<Finding> {
-    if !log.is_readable() {
-        return vec![unfollowed(files[0], "its log is empty or damaged")];
-    }
-    let Some(mut found) = mistakes(log, false) else {
-        return vec![unfollowed(files[0], "it has too many threads, even on a tiny input")];
-    };
+/// The pairs of accesses behind the findings of a readable log.
+pub(super) fn faults(log: &Log) -> Vec<(Event, Event)> {
+    let found = sifted(log).unwrap_or_default().into_iter();
+    found.filter(|((kind, ..), _)| *kind != FindingKind::Unfollowed).map(|(_, pair)| pair).collect()
+}
+
+/// Each mistake once, by its likeliest cause.
+fn sifted(log: &Log) -> Option<Mistakes> {
+    let mut found = mistakes(log, false)?;
     // The card would have stopped there, so all that follows is made up.
     if found.keys().any(|(kind, ..)| *kind == FindingKind::Trap) {
         found.retain(|(kind, ..), _| *kind == FindingKind::Trap);
@@ -94,7 +95,17 @@ pub fn findings(log: &Log, files: &[&File], own: usize) -> Vec<Finding> {
             found.insert((FindingKind::MissingFence, first, second), (earlier, later));
         }
     }
+    Some(found)
+}
 
+/// The more telling first. `files` are the source's, of which the first `own` are the author's to mend.
+pub fn findings(log: &Log, files: &[&File], own: usize) -> Vec<Finding> {
+    if !log.is_readable() {
+        return vec![unfollowed(files[0], "its log is empty or damaged")];
+    }
+    let Some(found) = sifted(log) else {
+        return vec![unfollowed(files[0], "it has too many threads, even on a tiny input")];
+    };
     let (explainer, mut all) = (Explainer::new(log, files, own), Vec::<Finding>::new());
     for (&(kind, ..), (first, second)) in &found {
         let finding = explainer.explain(kind, first, second);

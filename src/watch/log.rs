@@ -11,6 +11,23 @@ pub const IS_SHARED: u16 = cuda_constant!("instruments/watch.cu", "IS_SHARED") a
 pub const IS_OUTSIDE: u16 = cuda_constant!("instruments/watch.cu", "IS_OUTSIDE") as u16;
 pub const IS_MISALIGNED: u16 = cuda_constant!("instruments/watch.cu", "IS_MISALIGNED") as u16;
 
+/// The name of the words in which `grid.sync()` counts arrivals.
+pub const GRID_BARRIER: &str = "the grid's barrier";
+
+/// The device runtime's names for streams, from `cuda_device_runtime_api.h` and `driver_types.h`.
+pub const PER_THREAD: u64 = 2;
+pub const TAIL: u64 = 3;
+pub const FIRE_AND_FORGET: u64 = 4;
+
+pub fn stream_name(stream: u64) -> &'static str {
+    match stream {
+        TAIL => "tail launch",
+        FIRE_AND_FORGET => "fire and forget",
+        ..=PER_THREAD => "default stream",
+        _ => "own stream",
+    }
+}
+
 /// One thing that one thread did.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -120,6 +137,9 @@ pub struct Log {
     pub overflowed: bool,
     /// The host's launches after the first may start before the one ahead has ended.
     pub dependent: bool,
+    /// Later blocks and child grids were made to start late, which brings races out.
+    #[serde(default)]
+    pub staggered: bool,
 }
 
 /// Events as plain numbers, which parse quickly and compress well.

@@ -5,13 +5,8 @@
 use std::collections::HashMap;
 
 use super::clock::{Clock, Moment, Seat};
-use super::log::{Action, Event, IS_SHARED, Log, Scope, Strength};
+use super::log::{Action, Event, FIRE_AND_FORGET, IS_SHARED, Log, PER_THREAD, Scope, Strength, TAIL};
 use crate::outcome::trace::FIRST_CHILD;
-
-/// The device runtime's names for streams, from `cuda_device_runtime_api.h` and `driver_types.h`.
-const PER_THREAD: u64 = 2;
-const TAIL: u64 = 3;
-const FIRE_AND_FORGET: u64 = 4;
 
 const MOST_THREADS: usize = 100_000;
 const MOST_BLOCKS: usize = 1024;

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, ensure};
 
-use super::log::{Access, Action, MOST_VARIABLES, Site, Strength};
+use super::log::{Access, Action, GRID_BARRIER, MOST_VARIABLES, Site, Strength};
 use super::ptx::{self, Declaration, Instruction, Kind, Statement};
 use super::sites;
 
@@ -292,9 +292,8 @@ impl<'a> Rewriter<'a> {
         });
         // The driver gives a cooperative grid two words to count its arrivals in.
         let workspace = "mov.u32 %probe_c, %envreg2; mov.u32 %probe_d, %envreg1; mov.b64 %probe_a, {%probe_c, %probe_d}; mov.u64 %probe_b, 8;";
-        let extents: Vec<_> = extents
-            .chain(is_used("%envreg1").then(|| ("the grid's barrier".into(), workspace.into())))
-            .collect();
+        let extents: Vec<_> =
+            extents.chain(is_used("%envreg1").then(|| (GRID_BARRIER.into(), workspace.into()))).collect();
         ensure!(extents.len() <= MOST_VARIABLES, "it has over {MOST_VARIABLES} shared and global variables");
         for (name, code) in extents {
             let site = self.site(Action::Variable(name));

@@ -6,6 +6,7 @@ use super::call::Call;
 use super::rig::Rig;
 use crate::launch::job::Logging;
 use crate::launch::recipe::Way;
+use crate::launch::variant::Flaw;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::run::Update;
 use crate::run::close_up::{CloseUp, MOST_EVENTS};
@@ -16,13 +17,14 @@ pub fn watch<R>(call: &mut Call, then: impl FnOnce(&mut Call) -> Outcome<R>) -> 
     let (rig, job) = (call.rig, call.job);
     let unit = job.unit().with(Logging::Threads);
     let (sites, watcher) = (rig.load(&unit)?.image.sites.clone(), &rig.instruments()?.watcher);
-    let start = watcher.start(&call.extents())?;
+    let staggered = job.flaw() == Some(Flaw::Race);
+    let start = watcher.start(&call.extents(), staggered)?;
     call.rewritten(&unit, bytemuck::bytes_of(&start), |call| {
         call.once()?;
         let ((events, overflowed), dependent) =
             (watcher.collect()?, job.variant.recipe.has(Way::DependentLaunch));
-        let log = Log { sites, events, buffers: call.extents(), overflowed, dependent };
-        Ok((CloseUp { params: job.params.clone(), log }, then(call)?))
+        let log = Log { sites, events, buffers: call.extents(), overflowed, dependent, staggered };
+        Ok((CloseUp::new(job.params.clone(), log), then(call)?))
     })
 }
 

@@ -83,7 +83,7 @@ unsafe fn give<T>(out: *mut T, value: T) -> u32 {
 unsafe fn launch(kernel: &str, arguments: *const *const usize) {
     // A watched kernel logs that it began, and no more. Only that log has a list of buffers.
     let log = PROBE_LOG.swap(ptr::null_mut(), SeqCst).cast::<*mut u32>();
-    let is_watched = !log.is_null() && unsafe { !(*log.add(3)).is_null() };
+    let is_watched = !log.is_null() && unsafe { !(*log.add(4)).is_null() };
     if is_watched && !has("blind") {
         unsafe { give(*log.add(1), 1) };
     }

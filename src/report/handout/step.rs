@@ -94,6 +94,7 @@ impl Handout<'_> {
         let view = match staging.step.view {
             View::Timeline => timeline::lanes(lanes),
             View::Grid => Some(html! { (text::launches(run)) (timeline::lanes(lanes).unwrap_or_default()) }),
+            View::Threads => staging.sheet(None, text::SHEET_WIDTH).map(|sheet| text::sheet(&sheet)),
             View::Compare => Some(charts::compare(&staging.comparison())),
             View::Sweep => staging.sweep().map(|sweep| charts::sweep(&sweep)),
             View::Balance => timeline::balance(lanes),

@@ -7,6 +7,7 @@ use crate::report::build;
 use crate::report::listing::{Listing, Syntax, highlighted, shown_lines};
 use crate::report::results::ResultRow;
 use crate::report::staging::Role;
+use crate::report::threads::{Pen, Sheet};
 use crate::report::words::{self, Standing, Tone};
 use crate::run::Run;
 use crate::text::quantity::{bytes, counted, percent};
@@ -91,6 +92,28 @@ pub fn results(rows: &[ResultRow], standing: &Standing) -> Markup {
             }
             dt.good[standing.tone == Tone::Good].bad[standing.tone == Tone::Bad] { (standing.headline) }
             dd { (words::gist(&standing.reason)) }
+        }
+    }
+}
+
+pub const SHEET_WIDTH: usize = 84;
+
+pub fn sheet(sheet: &Sheet) -> Markup {
+    let class = |pen| match pen {
+        Pen::Plain => None,
+        Pen::Faint => Some("faint"),
+        Pen::Written => Some("written"),
+        Pen::Moving => Some("built-in"),
+        Pen::Barrier => Some("caution"),
+        Pen::Bad => Some("bad"),
+    };
+    html! {
+        pre.sheet {
+            @for row in [&sheet.header].into_iter().chain(&sheet.rows) {
+                @for (text, pen) in row.pieces() { span class=[class(pen)] { (text) } }
+                "\n"
+            }
+            span.faint { (sheet.note) }
         }
     }
 }

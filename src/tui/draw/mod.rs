@@ -18,6 +18,7 @@ mod results;
 mod screen;
 mod sweep;
 mod text;
+mod threads;
 mod timeline;
 mod tree;
 

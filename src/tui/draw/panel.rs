@@ -43,9 +43,12 @@ pub fn caption(mut caption: Line<'static>, inner: Rect, buffer: &mut Buffer) {
 }
 
 /// Says in the middle of an empty view why it is empty.
-pub fn why_empty(run: Option<&Run>, theme: &Theme, inner: Rect, buffer: &mut Buffer) {
+pub fn why_empty(view: View, run: Option<&Run>, theme: &Theme, inner: Rect, buffer: &mut Buffer) {
     let why = match run {
         Some(Run { status: Some(status), .. }) => format!("{status}…"),
+        Some(Run { failure: None, .. }) if view == View::Threads => {
+            "threads are shown for a small input, in up to 16 blocks".into()
+        }
         Some(Run { untraced: Some(why), .. }) => format!("not traced: {why}"),
         Some(run) if run.passed() => "there is nothing to show in this view".into(),
         Some(_) => "no blocks to show; the reason is below".into(),

@@ -13,7 +13,9 @@ use super::narration::Narration;
 use super::pane::Pane;
 use super::text::{self, COMFORTABLE_WIDTH, put, rows};
 use super::timeline::Timeline;
-use super::{balance, build, code, compare, grid, knobs, overlay, panel, picture, results, sweep, tree};
+use super::{
+    balance, build, code, compare, grid, knobs, overlay, panel, picture, results, sweep, threads, tree,
+};
 use crate::lesson::step::View;
 use crate::report::staging::Staging;
 use crate::tui::app::{App, Overlay};
@@ -58,6 +60,10 @@ pub fn view_scroll_range(app: &App) -> (i32, i32) {
     match app.visit.view {
         View::Tree => (0, staging.traced().last().map_or(0, |lane| lane.trace.grids.len() as i32 - 1)),
         View::Build => (0, staging.now.run.map_or(0, build::length)),
+        View::Threads => {
+            let sheet = staging.sheet(app.visit.of_threads, usize::from(app.size.0).saturating_sub(4));
+            sheet.map_or((0, 0), |sheet| threads::scroll_range(&sheet))
+        }
         View::Host => code::scroll_range(&staging.host_listing()),
         _ => code::scroll_range(&staging.listing()),
     }
@@ -260,6 +266,9 @@ impl<'a> Screen<'a> {
         let caption = match view {
             View::Timeline | View::Text => Timeline { lanes, playhead, theme }.draw(area, buffer),
             View::Grid => grid::Grid { run, lanes, playhead, theme }.draw(area, buffer),
+            View::Threads => staging
+                .sheet(self.app.visit.of_threads, area.width.into())
+                .and_then(|sheet| threads::draw(&sheet, scroll, playhead, theme, area, buffer)),
             View::Host => code::draw(&staging.host_listing(), scroll, theme, area, buffer),
             View::Code => code::draw(&staging.listing(), scroll, theme, area, buffer),
             View::Compare => compare::draw(&staging.comparison(), theme, area, buffer),
@@ -273,7 +282,7 @@ impl<'a> Screen<'a> {
         };
         match caption {
             Some(caption) => panel::caption(caption, area, buffer),
-            None => panel::why_empty(run, theme, area, buffer),
+            None => panel::why_empty(view, run, theme, area, buffer),
         }
     }
 }
