@@ -13,7 +13,7 @@ use crate::knob::Knob;
 use crate::launch::job::{Job, Unit};
 use crate::lesson::files::{Folder, MANIFEST, harness};
 use crate::lesson::step::Pick;
-use crate::lesson::{Course, distinct_units};
+use crate::lesson::{Course, coverage, distinct_units};
 use crate::outcome::failure::Failure;
 use crate::store::inventory::Inventory;
 use crate::store::{self, Home};
@@ -98,20 +98,26 @@ fn binary_name() -> String {
     format!("cuda-lessons{}", std::env::consts::EXE_SUFFIX)
 }
 
-/// Each variant at every element type and operator that it has.
+/// Each variant at every element type and operator that it has, and at each setting with a close-up.
 fn every_compilation(course: &Course, only: &[String]) -> Result<Vec<Job>> {
-    let lessons = match only {
+    let lessons: Vec<_> = match only {
         [] => course.lessons.iter().collect(),
         names => names.iter().map(|name| course.lesson(name)).collect::<Result<Vec<_>>>()?,
     };
-    let usual = lessons.into_iter().flat_map(|lesson| {
+    let is_packed = |job: &Job| job.is_small() && lessons.iter().any(|lesson| lesson.name == job.lesson);
+    let small: Vec<_> = coverage::to_record(course).into_iter().map(|it| it.job).filter(is_packed).collect();
+    let usual = lessons.iter().flat_map(|lesson| {
         lesson.entries.iter().map(|entry| lesson.job(&Pick::of(&entry.variant.name, &Default::default())))
     });
     let across = |job: Job, knob: Knob| match job.params.given(knob) {
         Some(_) => knob.ladder().into_iter().map(|value| job.with(knob, value)).collect(),
         None => vec![job],
     };
-    Ok(usual.flat_map(|job| across(job, Knob::Dtype)).flat_map(|job| across(job, Knob::Op)).collect())
+    Ok(usual
+        .flat_map(|job| across(job, Knob::Dtype))
+        .flat_map(|job| across(job, Knob::Op))
+        .chain(small)
+        .collect())
 }
 
 fn units_for(jobs: &[Job], target: u32) -> Vec<Unit> {

@@ -35,6 +35,7 @@ pub enum View {
     Host,
     Compare,
     Sweep,
+    Answers,
     Balance,
     Tree,
     Picture,

@@ -10,6 +10,8 @@ pub mod json;
 pub mod listing;
 pub mod marks;
 pub mod results;
+pub mod sheet;
+pub mod spread;
 pub mod staging;
 pub mod threads;
 pub mod words;

@@ -136,6 +136,10 @@ impl App {
         let (linking, workload) = (job.variant.recipe.linking(), &job.variant.workload);
         let printed = self.run().is_some_and(|run| !run.printed.is_empty());
         let extra = [
+            (
+                View::Answers,
+                self.step().view == View::Answers || (job.edited && workload.single_result.is_some()),
+            ),
             (View::Balance, workload.item == Item::Task),
             (View::Tree, linking == Linking::WithRuntime),
             (View::Picture, workload.draws),

@@ -30,7 +30,7 @@ pub struct Scrutiny {
     findings: Option<(Params, Vec<Finding>)>,
     /// For a file that may assume its block size, the others at which it breaks.
     breaks_at: Vec<u64>,
-    /// The watched run with the findings, or else the first.
+    /// The watched run that went wrong, or else the first.
     pub close_up: Option<Arc<CloseUp>>,
 }
 
@@ -110,7 +110,7 @@ impl Scrutiny {
                 Err(failure) => return Err(failure),
                 Ok(None) => continue,
                 Ok(Some((close_up, found, verdict))) => {
-                    if self.close_up.is_none() || !found.is_empty() {
+                    if self.close_up.is_none() || !found.is_empty() || !(verdict.passed || verdict.drifted) {
                         self.close_up = Some(Arc::new(close_up));
                     }
                     self.watched_runs += 1;

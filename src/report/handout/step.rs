@@ -11,6 +11,7 @@ use crate::lesson::Lesson;
 use crate::lesson::prose::{Prose, Role};
 use crate::lesson::step::{Challenge, Prediction, Step, View};
 use crate::report::answer::Answer;
+use crate::report::spread;
 use crate::report::staging::{Choices, Staging};
 use crate::report::words;
 use crate::run::facts::Scene;
@@ -95,6 +96,7 @@ impl Handout<'_> {
             View::Timeline => timeline::lanes(lanes),
             View::Grid => Some(html! { (text::launches(run)) (timeline::lanes(lanes).unwrap_or_default()) }),
             View::Threads => staging.sheet(None, text::SHEET_WIDTH).map(|sheet| text::sheet(&sheet)),
+            View::Answers => spread::sheet(run, text::SHEET_WIDTH, 11).map(|sheet| text::sheet(&sheet)),
             View::Compare => Some(charts::compare(&staging.comparison())),
             View::Sweep => staging.sweep().map(|sweep| charts::sweep(&sweep)),
             View::Balance => timeline::balance(lanes),

@@ -6,8 +6,8 @@ use crate::launch::job::Job;
 use crate::report::build;
 use crate::report::listing::{Listing, Syntax, highlighted, shown_lines};
 use crate::report::results::ResultRow;
+use crate::report::sheet::{Pen, Sheet};
 use crate::report::staging::Role;
-use crate::report::threads::{Pen, Sheet};
 use crate::report::words::{self, Standing, Tone};
 use crate::run::Run;
 use crate::text::quantity::{bytes, counted, percent};
@@ -113,7 +113,7 @@ pub fn sheet(sheet: &Sheet) -> Markup {
                 @for (text, pen) in row.pieces() { span class=[class(pen)] { (text) } }
                 "\n"
             }
-            span.faint { (sheet.note) }
+            span.faint { (sheet.notes.join(", ")) }
         }
     }
 }

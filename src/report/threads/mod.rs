@@ -5,6 +5,7 @@ mod values;
 
 use self::rows::{Cell, Row, Shape};
 use self::values::Values;
+use super::sheet::{Pen, Sheet, SheetRow};
 use super::staging::Staging;
 use crate::code::source::{File, Source};
 use crate::lesson::files::by_ownership;
@@ -17,50 +18,6 @@ const LEAST_THREADS: usize = 8;
 const MOST_THREADS: usize = 32;
 /// Kept for the notes at the right.
 const NOTE_ROOM: usize = 13;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pen {
-    Plain,
-    Faint,
-    Written,
-    /// A value on its way from one column to another.
-    Moving,
-    Barrier,
-    Bad,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct SheetRow {
-    marks: Vec<(char, Pen)>,
-    /// The number and text of the line that did it.
-    pub source: Option<(u32, String)>,
-}
-
-pub struct Sheet {
-    pub header: SheetRow,
-    pub rows: Vec<SheetRow>,
-    /// The row of the first mistake.
-    pub fault: Option<usize>,
-    /// Which run this is, and what is left out.
-    pub note: String,
-}
-
-impl SheetRow {
-    fn put(&mut self, x: usize, text: &str, pen: Pen) {
-        let end = x + text.chars().count();
-        self.marks.resize(self.marks.len().max(end), (' ', Pen::Plain));
-        self.marks.splice(x..end, text.chars().map(|mark| (mark, pen)));
-    }
-
-    pub fn width(&self) -> usize {
-        self.marks.len()
-    }
-
-    pub fn pieces(&self) -> impl Iterator<Item = (String, Pen)> {
-        let piece = |run: &[(char, Pen)]| (run.iter().map(|(mark, _)| mark).collect(), run[0].1);
-        self.marks.chunk_by(|a, b| a.1 == b.1).map(piece)
-    }
-}
 
 /// The threads worth a column: those at a mistake, or else those that have data.
 fn threads_shown(moves: &[Move], replay: &Replay, most: usize) -> Vec<Actor> {
@@ -125,9 +82,9 @@ pub fn sheet(run: &Run, source: &Source, of_threads: Option<bool>, width: usize)
     ];
     Some(Sheet {
         header: layout.header(),
-        fault: rows.iter().rposition(|row| row.cells.values().any(|cell| cell.pen == Pen::Bad)),
+        fault: rows.iter().rposition(|row| row.shows_fault),
         rows: rows.iter().map(|row| layout.draw(row)).collect(),
-        note: notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        notes: notes.into_iter().flatten().collect(),
     })
 }
 

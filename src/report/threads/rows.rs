@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Pen;
 use super::values::{Values, shown};
+use crate::report::sheet::Pen;
 use crate::text::quantity::commas;
 use crate::watch::log::{Action, Event, Shuffle, stream_name};
 use crate::watch::replay::{Actor, Deed, Move, Verb};
@@ -35,7 +35,9 @@ pub struct Row {
     pub cells: BTreeMap<Actor, Cell>,
     pub note: String,
     pub source: Option<(u32, String)>,
+    /// Its line is in a mistake, and it holds an access of the first.
     pub is_fault: bool,
+    pub shows_fault: bool,
     /// It is drawn on the line of the barrier before it.
     pub follows_barrier: bool,
 }
@@ -48,8 +50,11 @@ struct Table<'a> {
 pub fn of(moves: &[Move], shown: &[Actor], values: &Values) -> Vec<Row> {
     let table = Table { shown, values };
     let useful = useful_lanes(moves);
-    let mut rows: Vec<(&Move, Row)> =
-        moves.iter().zip(&useful).filter_map(|(one, useful)| Some((one, table.row(one, useful)?))).collect();
+    let mut rows: Vec<(&Move, Row)> = moves
+        .iter()
+        .zip(&useful)
+        .filter_map(|(one, useful)| Some((one, table.pointing_out(one, table.row(one, useful)?))))
+        .collect();
     drop_idle(&mut rows, &super::values::shown(values.close_up.params.op().identity()));
 
     let mut joined: Vec<(&Move, Row)> = Vec::new();
@@ -147,6 +152,19 @@ impl Table<'_> {
             _ => format!("{}×", deeds.len()),
         };
         Cell { text, pen: self.pen(deeds, usual) }
+    }
+
+    /// Names the place of the first mistake, which a cell of many accesses would hide.
+    fn pointing_out(&self, one: &Move, mut row: Row) -> Row {
+        let pair = self.values.close_up.replay().faults.first();
+        let is_of_pair = |deed: &&Deed| pair.is_some_and(|(a, b)| [a, b].contains(&&deed.event));
+        if let Some(deed) = one.deeds.values().flatten().find(is_of_pair).filter(|_| row.is_fault) {
+            row.shows_fault = true;
+            if row.note.is_empty() && !row.label.ends_with(&self.values.target(&[deed])) {
+                row.note = self.values.target(&[deed]);
+            }
+        }
+        row
     }
 
     /// Where the cells say which elements, the label need not.

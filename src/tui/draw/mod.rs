@@ -16,9 +16,9 @@ mod picture;
 mod prose;
 mod results;
 mod screen;
+mod sheet;
 mod sweep;
 mod text;
-mod threads;
 mod timeline;
 mod tree;
 

@@ -14,9 +14,10 @@ use super::pane::Pane;
 use super::text::{self, COMFORTABLE_WIDTH, put, rows};
 use super::timeline::Timeline;
 use super::{
-    balance, build, code, compare, grid, knobs, overlay, panel, picture, results, sweep, threads, tree,
+    balance, build, code, compare, grid, knobs, overlay, panel, picture, results, sheet, sweep, tree,
 };
 use crate::lesson::step::View;
+use crate::report::spread;
 use crate::report::staging::Staging;
 use crate::tui::app::{App, Overlay};
 use crate::tui::theme::{Colours, Theme};
@@ -62,7 +63,7 @@ pub fn view_scroll_range(app: &App) -> (i32, i32) {
         View::Build => (0, staging.now.run.map_or(0, build::length)),
         View::Threads => {
             let sheet = staging.sheet(app.visit.of_threads, usize::from(app.size.0).saturating_sub(4));
-            sheet.map_or((0, 0), |sheet| threads::scroll_range(&sheet))
+            sheet.map_or((0, 0), |sheet| sheet::scroll_range(&sheet))
         }
         View::Host => code::scroll_range(&staging.host_listing()),
         _ => code::scroll_range(&staging.listing()),
@@ -268,7 +269,10 @@ impl<'a> Screen<'a> {
             View::Grid => grid::Grid { run, lanes, playhead, theme }.draw(area, buffer),
             View::Threads => staging
                 .sheet(self.app.visit.of_threads, area.width.into())
-                .and_then(|sheet| threads::draw(&sheet, scroll, playhead, theme, area, buffer)),
+                .and_then(|sheet| sheet::draw(&sheet, scroll, playhead, theme, area, buffer)),
+            View::Answers => run
+                .and_then(|run| spread::sheet(run, area.width.into(), area.height.into()))
+                .and_then(|sheet| sheet::draw(&sheet, 0, &Default::default(), theme, area, buffer)),
             View::Host => code::draw(&staging.host_listing(), scroll, theme, area, buffer),
             View::Code => code::draw(&staging.listing(), scroll, theme, area, buffer),
             View::Compare => compare::draw(&staging.comparison(), theme, area, buffer),

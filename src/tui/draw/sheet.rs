@@ -1,4 +1,4 @@
-//! A close-up, up to the row that has been stepped or played to.
+//! A sheet, up to the row that has been stepped or played to.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -8,8 +8,9 @@ use ratatui::text::Line;
 use super::code::coloured;
 use super::panel::Caption;
 use super::text::{fit, plain, put, span};
-use crate::report::threads::{Pen, Sheet, SheetRow};
+use crate::report::sheet::{Pen, Sheet, SheetRow};
 use crate::report::words::Tone;
+use crate::text::quantity::counted;
 use crate::tui::playhead::Playhead;
 use crate::tui::theme::Theme;
 
@@ -92,8 +93,11 @@ pub fn draw(
     let caption = if is_moving && !is_beside && lines.is_empty() && now.source.is_some() {
         numbered(now, true)
     } else {
-        let above = (top > 0).then(|| format!(", {top} rows above"));
-        vec![span(format!("{}{}", sheet.note, above.unwrap_or_default()), theme.faint())]
+        let above = (top > 0).then(|| format!("{} above", counted(top as u64, "row")));
+        let notes = sheet.notes.iter().cloned().chain(above).enumerate();
+        notes
+            .map(|(at, note)| span(if at == 0 { note } else { format!(", {note}") }, theme.faint()))
+            .collect()
     };
     Some(fit(caption, area.width.saturating_sub(2)))
 }
