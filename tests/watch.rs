@@ -7,6 +7,8 @@ use cuda_lessons::watch::findings::findings;
 use cuda_lessons::watch::log::{
     Access, Action, Event, Extent, IS_OUTSIDE, IS_SHARED, Log, Scope, Shuffle, Site, Strength,
 };
+use cuda_lessons::watch::replay::{Actor, Replay, Verb};
+use rand::{RngExt, SeedableRng};
 
 const BUFFER: u64 = 0x1000;
 
@@ -175,5 +177,45 @@ fn what_cannot_be_followed_is_never_clean_and_never_blamed() {
     ] {
         let kinds: Vec<_> = found_in(&log).iter().map(|finding| finding.kind).collect();
         assert_eq!(kinds, [FindingKind::Unfollowed]);
+    }
+}
+
+#[test]
+fn a_replay_joins_what_blocks_did_at_one_line_and_tells_who_read_too_early() {
+    let script = "0.0.0 write g0 @1; 0.1.0 write g1 @1; 0.0.0 read g0 @2; 0.0.1 read g1 @2; 0.0.2 read g2 @2; 0.2.0 write g2 @1";
+    let replay = Replay::of(&log(script));
+    let moves: Vec<_> = replay.of_blocks.iter().map(|one| (one.verb, one.deeds.len())).collect();
+    assert_eq!(moves, [(Verb::Write, 2), (Verb::Read, 1), (Verb::Write, 1)]);
+    let reads = replay.of_blocks[1].deeds[&Actor::Block(0)].iter().map(|deed| (deed.from, deed.is_early));
+    assert!(
+        reads
+            .eq([(0, false), (1, false), (2, true)].map(|(block, early)| (Some(Actor::Block(block)), early)))
+    );
+}
+
+#[test]
+fn a_replay_keeps_every_access_and_never_turns_a_read_and_a_write_around() {
+    let mut random = rand_pcg::Pcg64::seed_from_u64(13);
+    for _ in 0..300 {
+        let mut step = |_| {
+            let [block, thread, verb, place] = [3, 2, 2, 3].map(|choices| random.random_range(0..choices));
+            format!("0.{block}.{thread} {} g{place} @{verb}", ["read", "write"][verb])
+        };
+        let script = (0..12).map(&mut step).collect::<Vec<_>>().join(";");
+        let (log, mut rows) = (log(&script), Vec::new());
+        for (row, one) in Replay::of(&log).of_blocks.iter().enumerate() {
+            rows.extend(
+                one.deeds.values().flatten().map(|deed| (deed.event.site, row, one.verb, deed.event)),
+            );
+        }
+        rows.sort_by_key(|(site, ..)| *site);
+        assert_eq!(rows.len(), log.events.len(), "{script}");
+        for (at, (_, row, verb, event)) in rows.iter().enumerate() {
+            for (_, later_row, later_verb, later) in &rows[at + 1..] {
+                let is_own = (event.block, event.thread) == (later.block, later.thread);
+                let is_bound = verb != later_verb && (is_own || event.address == later.address);
+                assert!(!is_bound || row < later_row, "{script}");
+            }
+        }
     }
 }

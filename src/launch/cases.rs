@@ -81,7 +81,8 @@ impl Job {
             params.given(Knob::N).unwrap_or(0).max(workload.items.at(&params).unwrap_or(u64::MAX))
                 <= MOST_ITEMS
         };
-        let sizes = workload.awkward.iter().cloned().filter(is_small).chain([tiny.params.clone()]);
+        let sizes =
+            workload.awkward.iter().filter(|case| is_small(case)).cloned().chain([tiny.params.clone()]);
         let mut cases = base.at_block_sizes(sizes.collect(), AWKWARD_BLOCK_SIZES);
 
         let is_tried =

@@ -116,6 +116,9 @@ impl Replay {
 /// Moves with one key may be joined: the verb, the host's launch, the line and the buffer.
 type Key<'a> = (Verb, u32, &'a [(String, u32)], &'a str);
 
+/// The moves that last read and wrote a place, and who wrote it.
+type Touches = (Option<usize>, Option<(usize, Actor)>);
+
 /// A floor is the first move that something may still join.
 #[derive(Default)]
 struct Gathering<'a> {
@@ -125,8 +128,7 @@ struct Gathering<'a> {
     blocks: HashMap<Block, Progress>,
     grid_floors: HashMap<u32, usize>,
     grid_barriers: HashMap<u32, u32>,
-    /// The moves that last read and wrote each place, and who wrote it.
-    touched: HashMap<Place, (Option<usize>, Option<(usize, Actor)>)>,
+    touched: HashMap<Place, Touches>,
 }
 
 #[derive(Default)]
