@@ -6,6 +6,7 @@ pub mod constant;
 pub mod device;
 mod headers;
 pub mod items;
+pub mod launches;
 pub mod layout;
 pub mod lexer;
 pub mod passage;

@@ -41,6 +41,16 @@ impl Playhead {
         self.replay_began.is_some()
     }
 
+    /// Neither inspecting nor zoomed in.
+    pub fn shows_all(&self) -> bool {
+        !self.inspecting && self.zoom == 0
+    }
+
+    /// The share of the time axis that a replay has reached; all of it otherwise.
+    pub fn revealed(&self) -> f64 {
+        if self.is_playing() { self.time } else { 1.0 }
+    }
+
     pub fn zoom(&mut self, closer: bool) {
         self.zoom = if closer { (self.zoom + 1).min(MOST_ZOOM) } else { self.zoom.saturating_sub(1) };
     }

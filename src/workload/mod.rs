@@ -79,6 +79,8 @@ pub struct Outline {
     /// How many things a grid is spread over.
     pub items: Size,
     pub item: Item,
+    /// What to follow through a watched call, to tell which block did what.
+    pub shared_out: Option<Items>,
     /// The bytes that any solution must read, where bandwidth is the point.
     pub streamed: Option<Size>,
     /// The output, if that is one value which the CPU waits for.
@@ -98,6 +100,17 @@ pub enum Item {
     Task,
     /// Whatever blocks there are.
     Block,
+}
+
+/// Things that blocks share out. A block works on one when it reads its entry of `buffer`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Items {
+    pub noun: &'static str,
+    pub buffer: &'static str,
+    /// For items that take a whole block each, the buffer in which it marks one as done.
+    pub finished: Option<&'static str>,
+    /// For items in rows, the buffer of where each row starts.
+    pub offsets: Option<&'static str>,
 }
 
 /// C++ for `main`, in which `h_NAME` is the host's copy of each buffer.
@@ -123,6 +136,7 @@ impl Outline {
             values: Vec::new(),
             items: size(items),
             item,
+            shared_out: None,
             streamed: None,
             single_result: None,
             draws: false,

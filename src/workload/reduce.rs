@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::trial::{Card, Judge, SLAB, Trial};
-use super::{AWKWARD_LENGTHS, Example, Item, Outline, Workload, setting};
+use super::{AWKWARD_LENGTHS, Example, Item, Items, Outline, Workload, setting};
 use crate::data::argument::Argument;
 use crate::data::buffer::{Buffer, CType, Role};
 use crate::data::dataset::{Dataset, Expected, Input, Plant};
@@ -19,6 +19,8 @@ use crate::text::quantity::{commas, counted, exact};
 const CPU_SLAB: u64 = 1 << 25;
 
 pub struct Reduce;
+
+pub(super) const ELEMENTS: Items = Items { noun: "element", buffer: "in", finished: None, offsets: None };
 
 /// The buffers of a reduction to `results` values.
 pub(super) fn buffers(results: &str) -> Vec<Buffer> {
@@ -40,6 +42,7 @@ impl Workload for Reduce {
             buffers: buffers("1"),
             values: vec![Argument::Knob(Knob::N)],
             streamed: Some(size("n * sizeof(T)")),
+            shared_out: Some(ELEMENTS),
             single_result: Some("out"),
             tiny: setting("n=2051"),
             awkward: crossed([Params::default()], Knob::N, AWKWARD_LENGTHS),

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::reduce::{self, Reduction};
 use super::trial::{Card, Judge, Trial};
-use super::{AWKWARD_LENGTHS, Example, Item, Outline, Workload, setting};
+use super::{AWKWARD_LENGTHS, Example, Item, Items, Outline, Workload, setting};
 use crate::data::argument::Argument;
 use crate::data::buffer::{Buffer, CType, Role};
 use crate::data::dataset::Dataset;
@@ -37,6 +37,7 @@ impl Workload for Rows {
                 .into_iter()
                 .chain([Argument::Counter("row")])
                 .collect(),
+            shared_out: Some(Items { offsets: Some("offsets"), ..reduce::ELEMENTS }),
             streamed: Some(size("n * sizeof(T)")),
             tiny: setting("n=9001 rows=11 skew=1.5 threshold=1000"),
             awkward: [crossed([Params::default()], N, AWKWARD_LENGTHS), crossed(shapes, N, "1,000,003")]

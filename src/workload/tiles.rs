@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::trial::{Card, Judge, judge};
-use super::{Example, Item, Outline, Workload, setting};
+use super::{Example, Item, Items, Outline, Workload, setting};
 use crate::code::constant::cuda_constant;
 use crate::data::argument::Argument;
 use crate::data::buffer::{Buffer, CType, Role};
@@ -38,6 +38,7 @@ impl Workload for Tiles {
                 .into_iter()
                 .chain(scheduling())
                 .collect(),
+            shared_out: Some(Items { noun: "tile", buffer: "steps", finished: Some("done"), offsets: None }),
             tiny: setting("tiles=13 work=512 prologue=1 cost=clustered"),
             awkward: crossed(sizes, Knob::Cost, "even clustered rare"),
             ..Outline::new("tiles", Item::Task, "tiles")

@@ -1,6 +1,7 @@
 //! The whole course as one HTML page that needs nothing else.
 
 mod charts;
+mod numbered;
 mod picture;
 mod plan;
 mod prose;

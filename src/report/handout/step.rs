@@ -94,13 +94,13 @@ impl Handout<'_> {
         let Some(run) = staging.now.run else { return html! {} };
         let view = match staging.step.view {
             View::Timeline => timeline::lanes(lanes),
-            View::Grid => Some(html! { (text::launches(run)) (timeline::lanes(lanes).unwrap_or_default()) }),
+            View::Grid => Some(html! { (text::launches(run)) (timeline::grid(lanes).unwrap_or_default()) }),
             View::Threads => staging.sheet(None, text::SHEET_WIDTH).map(|sheet| text::sheet(&sheet)),
             View::Answers => spread::sheet(run, text::SHEET_WIDTH, 11).map(|sheet| text::sheet(&sheet)),
             View::Compare => Some(charts::compare(&staging.comparison())),
             View::Sweep => staging.sweep().map(|sweep| charts::sweep(&sweep)),
             View::Balance => timeline::balance(lanes),
-            View::Tree => lanes.last().map(|lane| timeline::tree(lane.trace)),
+            View::Tree => staging.grid_names().map(|names| timeline::tree(&names)),
             View::Picture => picture::mandelbrot(run),
             View::Build => Some(text::build_log(job, run)),
             View::Code | View::Host | View::Text => None,

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
+use super::numbered::{ROOM, draw};
 use super::svg::{self, key, percent};
 use super::text::lane_name;
-use crate::outcome::trace::Trace;
+use crate::report::grids::GridNames;
 use crate::report::staging::{Traced, whole_ns};
-use crate::report::{chart, words};
+use crate::report::{chart, numbered, words};
 use crate::run::raster::{Ink, Raster};
 use crate::text::quantity::{self, counted};
 
@@ -24,7 +25,19 @@ fn class(ink: Ink) -> String {
     }
 }
 
+/// Blocks by number if they were watched, or else the whole card.
 pub fn lanes(lanes: &[Traced]) -> Option<Markup> {
+    numbered::lanes(lanes, ROOM).as_ref().map(draw).or_else(|| card(lanes))
+}
+
+/// What the Grid view has under its launches.
+pub fn grid(lanes: &[Traced]) -> Option<Markup> {
+    let &Traced { run, trace, .. } = lanes.last()?;
+    let slots = || numbered::slots_tell_more(run).then(|| numbered::slots(run, trace, ROOM))?;
+    numbered::shares(run, ROOM).or_else(slots).as_ref().map(draw).or_else(|| card(lanes))
+}
+
+fn card(lanes: &[Traced]) -> Option<Markup> {
     let whole_ns = lanes.first().map(|_| whole_ns(lanes))?;
     let drawn: Vec<_> = lanes
         .iter()
@@ -86,17 +99,16 @@ pub fn balance(lanes: &[Traced]) -> Option<Markup> {
     })
 }
 
-pub fn tree(trace: &Trace) -> Markup {
+pub fn tree(names: &GridNames) -> Markup {
+    let trace = names.trace;
     let (order, whole_ns) = (chart::depth_first(&trace.grids), f64::from(trace.end_ns.max(1)));
     let across = |ns: u32| percent(f64::from(ns) / whole_ns);
     html! {
         div.tree {
             @for &(number, depth) in order.iter().take(MOST_GRIDS) {
                 @let grid = &trace.grids[number];
-                span {
-                    @if depth > 0 { ("\u{2002}".repeat((depth - 1).min(8))) "└ " }
-                    "grid " (number) ", " (counted(grid.blocks.into(), "block"))
-                }
+                @let [name, size, kind] = names.columns(number, depth);
+                span { code { (name.replace(' ', "\u{a0}")) } " " span.faint { (size) } " " (kind) }
                 svg height="14" role="img" aria-label={ "When grid " (number) " ran" } {
                     @if let Some(parent) = grid.parent {
                         line.pending x1=(across(parent.at_ns)) x2=(across(grid.start_ns)) y1="7" y2="7" {}

@@ -1,4 +1,4 @@
-//! The launch as it was asked for, and the blocks on each SM at one moment.
+//! The launch as it was asked for, and its blocks: by number if they are few, or else on each SM at one moment.
 
 use std::collections::HashMap;
 
@@ -6,11 +6,13 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 
+use super::numbered;
 use super::panel::{Caption, faint_caption};
 use super::text::{Lines, column, plain, put, span, wrap, write};
 use super::timeline::{Timeline, nanoseconds};
 use crate::launch::plan::PlannedLaunch;
 use crate::outcome::trace::{Phase, Trace};
+use crate::report::numbered::{Diagram, shares, slots, slots_tell_more};
 use crate::report::staging::{Traced, whole_ns};
 use crate::report::words;
 use crate::run::Run;
@@ -56,14 +58,20 @@ impl Grid<'_> {
         let (run, area) = (lanes.last().map(|lane| lane.run).or(self.run)?, area.inner(Margin::new(1, 0)));
         let launches = run.launches.iter().rev();
         let main = launches.max_by_key(|launch| u64::from(launch.blocks) * u64::from(launch.threads))?;
-        let lines: Vec<_> = run
-            .launches
-            .iter()
-            .flat_map(|launch| self.launch_lines(launch, run, launch == main, area.width))
-            .collect();
+        let heading = |in_full: bool| {
+            let each = |launch| self.launch_lines(launch, run, in_full && launch == main, area.width);
+            let lines = Vec::from_iter(run.launches.iter().flat_map(each));
+            let used = (lines.len() as u16 + u16::from(area.height > 9)).min(area.height);
+            (lines, Rect { y: area.y + used, height: area.height - used, ..area })
+        };
+        // How many blocks would fit is beside the point where each has its work to show.
+        let (lines, rest) = heading(run.work().is_none());
+        if let Some((diagram, revealed)) = self.by_number(run, rest) {
+            put(buffer, area, &lines);
+            return numbered::draw(&diagram, revealed, theme, rest, buffer);
+        }
+        let (lines, map) = heading(true);
         put(buffer, area, &lines);
-        let used = (lines.len() as u16 + u16::from(area.height > 9)).min(area.height);
-        let map = Rect { y: area.y + used, height: area.height - used, ..area };
         let now @ Traced { trace, .. } = lanes.last()?;
 
         let chosen = playhead.inspecting || playhead.is_playing();
@@ -74,6 +82,14 @@ impl Grid<'_> {
         }
         let binned = if trace.is_binned() { " (binned)" } else { "" };
         faint_caption(format!("at {}: {unit}{binned}", nanoseconds(ns)), theme)
+    }
+
+    /// With how much of it to show: only a picture with time across can be replayed.
+    fn by_number(&self, run: &Run, area: Rect) -> Option<(Diagram, f64)> {
+        let (room, playhead) = (numbered::room(area), Some(self.playhead).filter(|it| !it.inspecting)?);
+        let trace = self.lanes.last().map(|lane| lane.trace).filter(|_| slots_tell_more(run));
+        let of_items = shares(run, room).filter(|_| !playhead.is_playing()).map(|diagram| (diagram, 1.0));
+        of_items.or_else(|| Some((slots(run, trace?, room)?, playhead.revealed())))
     }
 
     /// Returns how to read it.

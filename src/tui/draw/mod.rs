@@ -9,6 +9,7 @@ mod grid;
 mod knobs;
 mod menu;
 mod narration;
+mod numbered;
 mod overlay;
 mod pane;
 mod panel;

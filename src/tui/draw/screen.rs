@@ -278,7 +278,9 @@ impl<'a> Screen<'a> {
             View::Compare => compare::draw(&staging.comparison(), theme, area, buffer),
             View::Sweep => staging.sweep().and_then(|sweep| sweep::draw(&sweep, theme, area, buffer)),
             View::Balance => balance::draw(lanes, theme, area, buffer),
-            View::Tree => lanes.last().and_then(|lane| tree::draw(lane.trace, scroll, theme, area, buffer)),
+            View::Tree => {
+                staging.grid_names().and_then(|names| tree::draw(&names, scroll, theme, area, buffer))
+            }
             View::Picture => run.and_then(|run| picture::draw(run, theme, area, buffer)),
             View::Build => {
                 run.and_then(|run| build::draw(&staging.now.job, run, scroll, theme, area, buffer))

@@ -1,16 +1,18 @@
-//! SMs down, time across.
+//! SMs down, time across; or blocks down, if they were watched.
 
 use std::collections::BTreeSet;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::numbered;
 use super::panel::Caption;
 use super::text::{bar, column, fit, plain, span, write};
 use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::time_ticks;
+use crate::report::numbered::lanes;
 use crate::report::staging::{Role, Traced, whole_ns};
 use crate::report::words::trace_notes;
 use crate::run::Run;
@@ -57,6 +59,15 @@ pub struct Timeline<'a> {
 
 impl Timeline<'_> {
     pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Caption {
+        // The cursor and the zoom belong to the trace, whose times are not a watched run's.
+        let inner = area.inner(Margin::new(1, 0));
+        match self.playhead.shows_all().then(|| lanes(self.lanes, numbered::room(inner))).flatten() {
+            Some(diagram) => numbered::draw(&diagram, self.playhead.revealed(), self.theme, inner, buffer),
+            None => self.card(area, buffer),
+        }
+    }
+
+    fn card(&self, area: Rect, buffer: &mut Buffer) -> Caption {
         let lanes = &self.lanes[self.lanes.len().saturating_sub(usize::from(area.height - 1))..];
         let (now, playhead, whole) = (lanes.last()?, self.playhead, whole_ns(self.lanes));
         let window = Window { from: playhead.window().0 * whole, to: playhead.window().1 * whole };

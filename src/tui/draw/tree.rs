@@ -9,26 +9,36 @@ use super::text::write;
 use super::timeline::Window;
 use crate::outcome::trace::{Phase, Trace};
 use crate::report::chart::depth_first;
+use crate::report::grids::GridNames;
 use crate::run::raster::Ink;
 use crate::text::quantity::counted;
 use crate::tui::theme::Theme;
 
-const LABELS: u16 = 30;
+/// What the labels leave for the bars, at least.
+const LEAST_PLOT: u16 = 24;
 
-pub fn draw(trace: &Trace, scroll: i32, theme: &Theme, area: Rect, buffer: &mut Buffer) -> Caption {
-    if area.height < 2 || area.width <= LABELS + 10 {
+pub fn draw(names: &GridNames, scroll: i32, theme: &Theme, area: Rect, buffer: &mut Buffer) -> Caption {
+    if area.height < 2 || area.width <= LEAST_PLOT + 16 {
         return None;
     }
+    let trace = names.trace;
     let (order, rows) = (depth_first(&trace.grids), usize::from(area.height - 1));
     let first = (scroll.max(0) as usize).min(order.len().saturating_sub(rows));
-    let plot = Rect { x: area.x + LABELS, width: area.width - LABELS - 1, height: area.height - 1, ..area };
+    // Measured over all the grids, so that scrolling does not move the bars.
+    let labels = Vec::from_iter(order.iter().map(|&(number, depth)| names.columns(number, depth)));
+    let widths =
+        [0, 1, 2].map(|at| labels.iter().map(|label| label[at].chars().count() + 2).max().unwrap_or(0));
+    let margin =
+        Rect { width: widths.iter().sum::<usize>().min((area.width - LEAST_PLOT).into()) as u16, ..area };
+    let plot =
+        Rect { x: margin.right(), width: area.width - margin.width - 1, height: area.height - 1, ..area };
     let window = Window { from: 0.0, to: trace.end_ns.max(1).into() };
-    for (y, &(number, depth)) in order.iter().skip(first).take(rows).enumerate() {
-        let grid = &trace.grids[number];
-        let branch =
-            if depth == 0 { String::new() } else { format!("{}└ ", " ".repeat((depth - 1).min(8))) };
-        let label = format!(" {branch}grid {number}, {}", counted(grid.blocks.into(), "block"));
-        write(buffer, Rect { width: LABELS - 1, ..area }, 0, y, &label, Style::new());
+    for (y, (&(number, _), [name, size, kind])) in
+        order.iter().zip(&labels).skip(first).take(rows).enumerate()
+    {
+        write(buffer, margin, 1, y, name, theme.code());
+        write(buffer, margin, 1 + widths[0], y, size, theme.faint());
+        write(buffer, margin, 1 + widths[0] + widths[1], y, kind, Style::new());
         lifetime(trace, number, window, theme, Rect { y: plot.y + y as u16, height: 1, ..plot }, buffer);
     }
     window.axis(theme, Rect { y: plot.bottom(), height: 1, ..plot }, buffer);

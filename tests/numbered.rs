@@ -1,0 +1,217 @@
+//! Numbered blocks, from logs and traces written out in full.
+
+use std::sync::Arc;
+
+use cuda_lessons::knob::params::setting;
+use cuda_lessons::outcome::trace::{Phase, Trace, TraceEntry};
+use cuda_lessons::report::numbered::{Diagram, Room, lanes, shares, slots};
+use cuda_lessons::report::staging::Traced;
+use cuda_lessons::run::close_up::CloseUp;
+use cuda_lessons::run::{Run, Update};
+use cuda_lessons::watch::log::{Access, Action, Event, Extent, Log, Site, Strength};
+use proptest::prelude::*;
+use serde_json::json;
+
+const ROOM: Room = Room { width: 200, height: 12 };
+const BUFFERS: [(&str, u8); 8] = [
+    ("in", 4),
+    ("out", 4),
+    ("offsets", 8),
+    ("steps", 4),
+    ("done", 4),
+    ("ticket", 4),
+    ("ranges", 8),
+    ("claims", 4),
+];
+
+/// A block, a thread, a buffer, an entry of it, and what was found there.
+type Step = (u32, u16, &'static str, u64, u64);
+
+fn run(workload: &str, knobs: &str) -> Run {
+    let setting = json!({ "lesson": "l", "variant": "v", "params": setting(knobs) });
+    let (device, samples) =
+        (cuda_lessons::launch::device::Device::default(), cuda_lessons::run::Samples::default());
+    let run = json!({
+        "setting": setting, "workload": workload, "device": device, "launches": [], "figures": {},
+        "printed": "", "samples": samples,
+    });
+    serde_json::from_value(run).unwrap()
+}
+
+/// Inputs are read, and all else is changed atomically: a step a microsecond, while the clock wraps.
+fn watched(workload: &str, knobs: &str, count: u64, steps: &[Step]) -> Run {
+    let mut log = Log::default();
+    for (index, (name, bytes)) in (1..).zip(BUFFERS) {
+        let (writes, strength) = (!["in", "offsets", "steps"].contains(&name), Strength::Plain);
+        let access = Access {
+            reads: true,
+            writes,
+            strength,
+            element_bytes: bytes,
+            bytes,
+            releases: None,
+            has_value: false,
+        };
+        log.sites.push(Site { action: Action::Access(access), frames: Vec::new() });
+        log.buffers.push(Extent { name: name.into(), address: index << 20, bytes: count * u64::from(bytes) });
+    }
+    for (index, &(block, thread, buffer, entry, got)) in (0..).zip(steps) {
+        let site = BUFFERS.iter().position(|(name, _)| *name == buffer).unwrap();
+        let address = log.buffers[site].address + entry * u64::from(BUFFERS[site].1);
+        let (time, site, sm) = ((u32::MAX - 1500).wrapping_add(index * 1000), site as u32, 10 + block);
+        log.events.push(Event { address, got, site, block, time, thread, sm, ..Event::default() });
+    }
+    let mut run = run(workload, knobs);
+    run.apply(Update::CloseUp(Arc::new(CloseUp { params: setting(knobs), log })));
+    run
+}
+
+fn lanes_of(run: &Run, room: Room) -> Option<Diagram> {
+    lanes(&[Traced { role: None, name: "v", run, trace: &Trace::default() }], room)
+}
+
+/// Each row's label, and what its boxes stand for.
+fn told(diagram: Option<Diagram>) -> Vec<String> {
+    let rows = diagram.unwrap().rows.into_iter().map(|row| {
+        let boxes = Vec::from_iter(row.boxes.into_iter().map(|it| it.meaning));
+        format!("{}: {}", Vec::from_iter(row.label.split_whitespace()).join(" "), boxes.join(" | "))
+    });
+    rows.collect()
+}
+
+fn tile(block: u32, tile: u64) -> [Step; 2] {
+    [(block, 0, "steps", tile, 0), (block, 0, "done", tile, 0)]
+}
+
+#[test]
+fn only_a_theft_that_led_to_work_names_a_victim() {
+    let (missed, won) = ((1, 0, "ranges", 2, 6 << 32 | 5), (1, 0, "ranges", 0, 3 << 32 | 1));
+    let own = (1, 0, "ranges", 1, 4 << 32 | 3);
+    let steps = [&tile(0, 0)[..], &[own], &tile(1, 3), &[missed, won], &tile(1, 2), &tile(2, 5)].concat();
+    let expected = [
+        "block 0 SM 10: tile 0",
+        "block 1 SM 11: tile 3 | stole tile 2 from block 0",
+        "block 2 SM 12: tile 5",
+    ];
+    assert_eq!(told(lanes_of(&watched("tiles", "tiles=6", 6, &steps), ROOM)), expected);
+}
+
+#[test]
+fn a_claim_is_for_the_block_before_its_entry_and_a_ticket_is_the_queue() {
+    let asks = [(0, 0, "claims", 1, 0), (0, 0, "claims", 4, 0), (0, 0, "ticket", 0, 0)];
+    let run = watched("tiles", "tiles=6", 6, &[&asks[..], &tile(0, 0), &tile(0, 3)].concat());
+    assert_eq!(
+        told(lanes_of(&run, ROOM)),
+        ["block 0 SM 10: asks the queue | tile 0 | stole tile 3 from block 3"]
+    );
+}
+
+#[test]
+fn an_array_lies_over_its_blocks_warps_and_threads() {
+    let steps = Vec::from_iter((0..70).map(|i| (i as u32 / 64, i as u16 % 64, "in", i, 0)));
+    let expected = [
+        "elements: in[0–31] | in[32–63] | in[64–69]",
+        "block: block 0 on SM 10 | block 1 on SM 11",
+        "warp: warp 0 | warp 1 | warp 0",
+        "threads: threads 0–31 | threads 32–63 | threads 0–5",
+    ];
+    assert_eq!(told(shares(&watched("reduce", "n=70", 70, &steps), ROOM)), expected);
+}
+
+#[test]
+fn a_grid_stride_loop_has_passes() {
+    let steps = Vec::from_iter((0..96).map(|i| (i as u32 / 32 % 2, i as u16 % 32, "in", i, 0)));
+    let expected = [
+        "pass: pass 1 of the loop | pass 2 of the loop",
+        "block 0 SM 10: threads 0–31 | threads 0–31",
+        "block 1 SM 11: threads 0–31",
+    ];
+    assert_eq!(told(shares(&watched("reduce", "n=96", 96, &steps), ROOM))[1..], expected);
+}
+
+#[test]
+fn a_row_is_cut_where_the_block_changes_or_a_result_is_written() {
+    let offsets = [(0, 0, "offsets", 0, 0), (0, 0, "offsets", 1, 2), (0, 0, "offsets", 2, 8)];
+    let reads = |block, items: std::ops::Range<u64>| Vec::from_iter(items.map(|i| (block, 0, "in", i, 0)));
+    let steps = [&offsets[..], &reads(0, 0..4), &reads(1, 4..6), &[(1, 0, "out", 1, 0)], &reads(1, 6..8)];
+    let expected = [
+        "rows: row 0 | row 1",
+        "block 0 SM 10: all of row 0 | row 1, piece 1 of 3",
+        "block 1 SM 11: row 1, piece 2 of 3 | row 1, piece 3 of 3",
+    ];
+    assert_eq!(told(shares(&watched("rows", "n=8 rows=2", 8, &steps.concat()), ROOM)), expected);
+}
+
+#[test]
+fn a_short_bar_keeps_its_number_and_the_picture_says_how() {
+    let wait = vec![(0, 0, "claims", 0, 0); 500];
+    let steps = [&[(0, 0, "steps", 0, 0)][..], &tile(1, 10), &tile(1, 11), &wait, &[(0, 0, "done", 0, 0)]];
+    let diagram =
+        lanes_of(&watched("tiles", "tiles=12", 12, &steps.concat()), Room { width: 74, height: 5 }).unwrap();
+    assert_eq!(Vec::from_iter(diagram.rows[1].boxes.iter().map(|it| &it.text)), ["10", "11"]);
+    assert_eq!(diagram.note, "watched run: times include logging; not to scale");
+    assert_eq!(diagram.legend()[0].meaning, "tile 10");
+}
+
+#[test]
+fn a_log_of_another_setting_or_a_damaged_one_has_no_lanes() {
+    let good = watched("tiles", "tiles=6", 6, &tile(0, 0));
+    let harms: [fn(&mut CloseUp); 4] = [
+        |it| it.params = setting("tiles=5"),
+        |it| it.log.overflowed = true,
+        |it| it.log.sites.clear(),
+        |it| it.log.buffers.iter_mut().for_each(|buffer| buffer.bytes = 0),
+    ];
+    assert!(good.work().is_some());
+    for harm in harms {
+        let (mut run, mut close_up) = (good.clone(), CloseUp::clone(good.close_up.as_ref().unwrap()));
+        harm(&mut close_up);
+        run.apply(Update::CloseUp(Arc::new(close_up)));
+        assert!(run.work().is_none());
+    }
+}
+
+#[test]
+fn of_many_sms_those_with_a_theft_and_its_victim_are_shown() {
+    let entry = |block, sm: u32, start, end, phase: Phase, other| TraceEntry {
+        start,
+        end,
+        launch: 0,
+        block,
+        other,
+        sm_and_phase: sm << 8 | phase as u32,
+    };
+    let mut log =
+        Vec::from_iter((0..20).map(|block| entry(block, block / 2, 0, 100, Phase::Working, u32::MAX)));
+    log.extend([
+        entry(15, 7, 100, 200, Phase::Stolen, 20),
+        entry(20, 4, 101, 102, Phase::Cancelled, u32::MAX),
+    ]);
+    let diagram =
+        slots(&run("tiles", "tiles=21"), &Trace::from_log(&log, 0, 100), Room { width: 74, height: 6 });
+    let expected = [
+        "SM 4 ┌: block 8 | block 20 was cancelled",
+        "└: block 9",
+        "SM 7 ┌: block 14",
+        "└: block 15 | 15 does the work of block 20",
+    ];
+    assert_eq!(told(diagram), expected);
+}
+
+proptest! {
+    #[test]
+    fn any_log_stays_within_any_room(
+        (workload, count) in (prop::sample::select(vec!["tiles", "rows", "reduce"]), 1..70u64),
+        steps in prop::collection::vec((0..20u32, any::<u16>(), 0..8usize, 0..70u64, prop_oneof![0..70u64, any::<u64>()]), 0..90),
+        (width, height) in (0..170usize, 0..30usize),
+    ) {
+        let steps = Vec::from_iter(steps.into_iter().map(|(block, thread, at, entry, got)| (block, thread, BUFFERS[at].0, entry, got)));
+        let (run, room) = (watched(workload, &format!("n={count} tiles={count} rows=3"), count, &steps), Room { width, height });
+        for diagram in [lanes_of(&run, room), shares(&run, room)].into_iter().flatten() {
+            prop_assert!(diagram.rows.len() + usize::from(!diagram.ticks.is_empty()) <= height);
+            for it in diagram.rows.iter().flat_map(|row| &row.boxes) {
+                prop_assert!(diagram.gutter + it.columns.end <= width && it.text.chars().count() < it.columns.len());
+            }
+        }
+    }
+}
