@@ -18,6 +18,7 @@ const PADDING: u64 = 128;
 const REGISTERS: &str =
     ".reg .b64 %probe_a, %probe_b, %probe_e; .reg .b32 %probe_c, %probe_d; .reg .pred %probe_p;";
 const TAKE_BUFFER: &str = "GetParameterBufferV2";
+const NVRTC_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 const LAUNCH: &str = "LaunchDeviceV2";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -345,8 +346,9 @@ impl<'a> Rewriter<'a> {
                 };
                 let offset =
                     self.offsets[buffer_of(buffer).context("it launches a kernel in an unknown way")?];
-                // A timeline has no sites, and knows a launch by its line.
-                let line = self.frames.first().map_or(0, |(_, line)| *line as usize);
+                // A timeline has no sites, and knows a launch by its line, outside NVIDIA's own wrapper.
+                let own = self.frames.iter().find(|(file, _)| !file.ends_with(NVRTC_HEADER));
+                let line = own.map_or(0, |(_, line)| *line as usize);
                 let site = if self.depth == Depth::Blocks { line } else { self.site(Action::Launch) };
                 self.before_call(&format!("mov.b64 %probe_a, {stream}; call (%probe_c), probe_child, ({site}, %probe_a); st.u32 [{buffer}+{offset}], %probe_c;"));
                 return Ok(true);
