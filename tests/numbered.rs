@@ -62,7 +62,7 @@ fn watched(workload: &str, knobs: &str, count: u64, steps: &[Step]) -> Run {
         log.events.push(Event { address, got, site, block, time, thread, sm, ..Event::default() });
     }
     let mut run = run(workload, knobs);
-    run.apply(Update::CloseUp(Arc::new(CloseUp { params: setting(knobs), log })));
+    run.apply(Update::CloseUp(Arc::new(CloseUp::new(setting(knobs), log))));
     run
 }
 
