@@ -164,7 +164,8 @@ fn a_log_of_another_setting_or_a_damaged_one_has_no_lanes() {
     ];
     assert!(good.work().is_some());
     for harm in harms {
-        let (mut run, mut close_up) = (good.clone(), CloseUp::clone(good.close_up.as_ref().unwrap()));
+        let log = good.close_up.as_ref().unwrap().log.clone();
+        let (mut run, mut close_up) = (good.clone(), CloseUp::new(setting("tiles=6"), log));
         harm(&mut close_up);
         run.apply(Update::CloseUp(Arc::new(close_up)));
         assert!(run.work().is_none());

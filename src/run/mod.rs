@@ -11,7 +11,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use self::close_up::CloseUp;
-use self::work::WorkCache;
 use crate::launch::device::Device;
 use crate::launch::job::{Job, Setting};
 use crate::launch::plan::PlannedLaunch;
@@ -100,8 +99,6 @@ pub struct Run {
     /// How that code was taken to want launching.
     #[serde(skip)]
     pub understood: Vec<String>,
-    #[serde(skip)]
-    pub work: WorkCache,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -134,7 +131,6 @@ impl Run {
             origin: Origin::Live,
             edited: job.edited,
             understood: job.variant.understood.clone(),
-            work: WorkCache::default(),
         }
     }
 
@@ -155,7 +151,7 @@ impl Run {
             Update::Picture(picture) => self.picture = Some(picture),
             Update::Verdict(verdict) => self.verdict = Some(verdict),
             Update::Trace(trace) => self.trace = Some(trace),
-            Update::CloseUp(close_up) => (self.close_up, self.work) = (Some(close_up), WorkCache::default()),
+            Update::CloseUp(close_up) => self.close_up = Some(close_up),
             Update::Untraced(why) => self.untraced = Some(why),
             Update::Samples(more) => {
                 append(&mut self.samples.gpu_us, more.gpu_us);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use super::Run;
+use crate::knob::params::Params;
 use crate::watch::log::{Access, Action, Event, Extent, IS_SHARED, Log};
-use crate::workload::{Item, Items};
+use crate::workload::{Item, Items, Outline};
 
 /// The log of a small run has far fewer; a damaged one might not.
 const MOST_ITEMS: u64 = 1 << 20;
@@ -49,6 +49,7 @@ pub enum Did {
     },
     /// The number that it drew from the counter.
     Ticket(u64),
+    Launch,
     /// Another buffer than the items'. `entries` is None if it has only one.
     Touched {
         buffer: String,
@@ -73,27 +74,10 @@ pub struct WarpRead {
     pub turn: u32,
 }
 
-/// A run's `Work`, once it has been asked for. It follows from the rest, so it makes no two runs differ.
-#[derive(Clone, Debug, Default)]
-pub struct WorkCache(OnceLock<Option<Work>>);
-
-impl PartialEq for WorkCache {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
 impl Run {
     /// None unless this very setting was watched, to its end.
     pub fn work(&self) -> Option<&Work> {
-        let read = || {
-            let close_up =
-                self.close_up.as_ref().filter(|close_up| close_up.params == self.setting.params)?;
-            let items = self.workload.shared_out?;
-            let count = self.workload.buffer(items.buffer)?.length.at(&close_up.params)?;
-            Work::read(&close_up.log, items, count, self.workload.item)
-        };
-        self.work.0.get_or_init(read).as_ref()
+        self.close_up.as_ref().filter(|close_up| close_up.params == self.setting.params)?.work(&self.workload)
     }
 }
 
@@ -122,7 +106,9 @@ struct Tally {
 }
 
 impl Work {
-    pub fn read(log: &Log, items: Items, count: u64, item: Item) -> Option<Self> {
+    pub fn of(log: &Log, workload: &Outline, params: &Params) -> Option<Self> {
+        let items = workload.shared_out?;
+        let count = workload.buffer(items.buffer)?.length.at(params)?;
         if !log.is_readable() || log.overflowed || count > MOST_ITEMS {
             return None;
         }
@@ -139,6 +125,7 @@ impl Work {
                 (tallies.entry((event.launch, event.block)).or_default(), event.time.wrapping_sub(origin));
             let known = tally.ns.take().unwrap_or(ns..ns);
             (tally.sm, tally.ns) = (event.sm, Some(known.start.min(ns)..known.end.max(ns.saturating_add(1))));
+            tally.others.extend((*log.action(event) == Action::Launch).then_some((ns, Did::Launch)));
             let Some((access, buffer, offset)) = place(log, event) else { continue };
             let (name, entry) = (buffer.name.as_str(), offset / u64::from(access.element_bytes));
             let is_atomic = access.reads && access.writes;
@@ -163,7 +150,7 @@ impl Work {
                 _ => {
                     *tally.results.entry(event.thread / 32).or_default() += u32::from(access.writes);
                     // Where every task has a result of its own, writing it goes without saying.
-                    if item == Item::Element {
+                    if workload.item == Item::Element {
                         tally.touch(buffer, entry, access, ns);
                     }
                 }

@@ -29,9 +29,14 @@ struct Axis {
     is_to_scale: bool,
 }
 
-pub fn against_time(tracks: &[Track], note: &str, room: Room) -> Option<Diagram> {
+pub fn against_time(mut tracks: Vec<Track>, note: &str, room: Room) -> Option<Diagram> {
     let (gutter, columns) = room.split(tracks.iter().map(|track| &track.label))?;
-    let axis = Axis::new(tracks, columns);
+    // Last bars that are mere instants would each need columns of their own, though they all but coincide.
+    let column_ns = tracks.iter().filter_map(|track| Some(track.bars.last()?.ns.end)).max()? / columns as u32;
+    for Bar { ns, .. } in tracks.iter_mut().filter_map(|track| track.bars.last_mut()) {
+        ns.end = ns.end.max(ns.start.saturating_add(2 * column_ns));
+    }
+    let axis = Axis::new(&tracks, columns);
     let across = |ns: &Range<u32>| axis.column(ns.start.into())..axis.column(ns.end.into());
     let labelled = |bar: &Bar| {
         let Range { start, end } = across(&bar.ns);

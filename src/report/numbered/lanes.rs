@@ -62,7 +62,7 @@ pub fn lanes(runs: &[Traced], room: Room) -> Option<Diagram> {
     let indent = tracks.iter().map(|(group, _)| width(group) + usize::from(!group.is_empty())).max()?;
     let grouped =
         |(group, track): (String, Track)| Track { label: format!("{group:indent$}{}", track.label), ..track };
-    against_time(&Vec::from_iter(tracks.into_iter().map(grouped)), &note, room)
+    against_time(tracks.into_iter().map(grouped).collect(), &note, room)
 }
 
 /// What a run's deeds are called.
@@ -112,6 +112,7 @@ impl<'a> Wordings<'a> {
             Did::Ticket(_) if finished.is_some() => {
                 (["asks the queue", "?", "?"].map(String::from), Phase::Atomic)
             }
+            Did::Launch => (["launches a child", "launches", "◆"].map(String::from), Phase::Atomic),
             Did::Ticket(number) => {
                 let brief = format!("ticket {number}");
                 ([format!("draws {brief}"), brief, format!("#{number}")], Phase::Atomic)

@@ -60,14 +60,20 @@ impl Labelled {
         let text = wording.iter().find(|text| width(text) < columns.len());
         Self { text: text.cloned().unwrap_or_default(), meaning: wording[0].clone(), columns, phase }
     }
+
+    /// It is bare numbers, or has a sign or abbreviation that the full wording has not.
+    fn is_cryptic(&self) -> bool {
+        let is_plain = |word: &str| self.meaning.split(' ').any(|full| full == word);
+        let has_words = self.text.contains(char::is_alphabetic) && self.text.split(' ').all(is_plain);
+        !self.text.is_empty() && !has_words
+    }
 }
 
 impl Diagram {
-    /// A box of each kind whose text was shortened, to explain the rest by. Plain work needs it least.
+    /// A box of each kind that does not speak for itself, to explain the rest by. Plain work comes last.
     pub fn legend(&self) -> Vec<&Labelled> {
         let boxes = self.rows.iter().flat_map(|row| &row.boxes);
-        let is_short = |it: &&Labelled| it.phase.is_some() && !it.text.is_empty() && it.text != it.meaning;
-        let mut keys = Vec::from_iter(boxes.filter(is_short));
+        let mut keys = Vec::from_iter(boxes.filter(|it| it.phase.is_some() && it.is_cryptic()));
         keys.sort_by_key(|it| (Reverse(it.phase), width(&it.text)));
         keys.dedup_by_key(|it| it.phase);
         keys

@@ -59,7 +59,7 @@ pub fn slots(run: &Run, trace: &Trace, room: Room) -> Option<Diagram> {
         true => format!("blocks ran on {} of {} SMs", sms.len(), run.device.sms),
         false => format!("{} of {} busy SMs; a box is a block", shown.len(), sms.len()),
     };
-    against_time(&tracks, &note, room)
+    against_time(tracks, &note, room)
 }
 
 /// One SM's spans in at most `most` rows. A block takes the first row that is free, and keeps it.
