@@ -121,7 +121,7 @@ fn every_compilation(course: &Course, only: &[String]) -> Result<Vec<Job>> {
 }
 
 fn units_for(jobs: &[Job], target: u32) -> Vec<Unit> {
-    let mut units = distinct_units(jobs.iter().filter(|job| job.variant.needs <= target).cloned());
+    let mut units = distinct_units(jobs.iter().filter(|job| job.variant.needs <= target).cloned(), true);
     if !units.contains(&harness()) {
         units.push(harness());
     }

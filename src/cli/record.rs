@@ -20,6 +20,7 @@ use crate::text::quantity::bytes;
 /// Samples, and spans kept before binning: more for the runs that steps open on.
 const FEATURED: (u32, usize) = (61, 10_000);
 const OTHER: (u32, usize) = (15, 2_400);
+const MOST_OTHER_EVENTS: usize = 5_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -36,7 +37,7 @@ pub fn record(sources: &Sources, options: &Options) -> Result<u8> {
     wanted.sort_by_cached_key(|wanted| wanted.job.input_key());
     // Opened even with --all, so that a file of another kind is never overwritten.
     let earlier = options.out.exists().then(|| Recordings::open(&options.out)).transpose()?;
-    let mut worker = sources.connect(distinct_units(wanted.iter().map(|wanted| wanted.job.clone())))?;
+    let mut worker = sources.connect(distinct_units(wanted.iter().map(|wanted| wanted.job.clone()), true))?;
     let device = worker.machine.device.clone();
     let out = options.out.display();
     if let Some(other) =
@@ -59,11 +60,12 @@ pub fn record(sources: &Sources, options: &Options) -> Result<u8> {
         progress.doing(&job.setting().describe());
         let (samples, spans) = if *featured { FEATURED } else { OTHER };
         let cpu = job.params.get(Knob::N) == Knob::N.default_value();
-        let run = worker.run(
+        let mut run = worker.run(
             job,
             Task::Measure { sampling: Sampling::AtMost(samples), spans: Some(spans), cpu, on_screen: false },
             &|_| (),
         );
+        run.close_up.take_if(|close_up| !featured && close_up.log.events.len() > MOST_OTHER_EVENTS);
         let cause = run.failure.as_ref().map(|failure| failure.cause);
         if run.is_worth_recording() {
             recorder.add(job, &run)?;

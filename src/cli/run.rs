@@ -76,11 +76,13 @@ impl Runner {
         );
         Ok(match sources.wants_recordings() {
             true => Self::Recorded(sources.recordings()?),
-            false => match (sources.connect(distinct_units(jobs.iter().cloned())), own.map(Job::bindings)) {
-                // A doubt about the file needs no GPU to be told.
-                (Err(_), Some(Err(doubt))) => return Err(doubt.into()),
-                (worker, _) => Self::Live(worker?),
-            },
+            false => {
+                match (sources.connect(distinct_units(jobs.iter().cloned(), false)), own.map(Job::bindings)) {
+                    // A doubt about the file needs no GPU to be told.
+                    (Err(_), Some(Err(doubt))) => return Err(doubt.into()),
+                    (worker, _) => Self::Live(worker?),
+                }
+            }
         })
     }
 

@@ -125,9 +125,10 @@ impl Job {
         })
     }
 
-    /// All that a timed and traced run compiles.
-    pub fn units(&self) -> Vec<Unit> {
-        let traced = (self.variant.recipe.linking() != Linking::WithoutRuntime).then(|| self.traced_unit());
+    /// All that a run compiles, with or without its pictures.
+    pub fn units(&self, is_drawn: bool) -> Vec<Unit> {
+        let traced = (is_drawn && self.variant.recipe.linking() != Linking::WithoutRuntime)
+            .then(|| self.traced_unit());
         let others = if self.is_on_trial() { self.other_codes() } else { Vec::new() };
         let watched = (self.is_watched() || (self.is_small() && traced.is_some()))
             .then(|| self.unit().with(Logging::Threads));

@@ -104,15 +104,18 @@ impl Course {
     /// What the steps compile, from lesson `first` on and round to the start.
     pub fn units_from(&self, first: usize) -> Vec<Unit> {
         let lessons = self.lessons[first..].iter().chain(&self.lessons[..first]);
-        distinct_units(lessons.flat_map(|lesson| {
-            lesson.running_steps().flat_map(|(step, run)| coverage::shown(lesson, step, run))
-        }))
+        distinct_units(
+            lessons.flat_map(|lesson| {
+                lesson.running_steps().flat_map(|(step, run)| coverage::shown(lesson, step, run))
+            }),
+            true,
+        )
     }
 }
 
-pub fn distinct_units(jobs: impl IntoIterator<Item = Job>) -> Vec<Unit> {
+pub fn distinct_units(jobs: impl IntoIterator<Item = Job>, are_drawn: bool) -> Vec<Unit> {
     let mut seen = std::collections::HashSet::new();
-    jobs.into_iter().flat_map(|job| job.units()).filter(|unit| seen.insert(unit.clone())).collect()
+    jobs.into_iter().flat_map(|job| job.units(are_drawn)).filter(|unit| seen.insert(unit.clone())).collect()
 }
 
 impl Entry {

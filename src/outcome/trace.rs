@@ -328,11 +328,11 @@ mod tests {
         let log = [
             [t(300), t(400), FIRST_CHILD, 0, NOBODY, 7 << 8 | 5],
             [t(0), t(100), 0, 3, NOBODY, 2 << 8],
-            [t(40), t(40), 0, 3, FIRST_CHILD, 2 << 8 | LAUNCH_MARK],
+            [t(40), 12, 0, 3, FIRST_CHILD, 2 << 8 | LAUNCH_MARK],
         ];
         let trace = Trace::from_log(bytemuck::cast_slice(&log), 0, 100);
         assert_eq!((trace.end_ns, trace.gap_ns, trace.idle(2)), (400, 200, 75.0));
-        assert_eq!(trace.grids[1].parent, Some(Parent { launch: 0, block: 3, at_ns: 40, line: 0 }));
+        assert_eq!(trace.grids[1].parent, Some(Parent { launch: 0, block: 3, at_ns: 40, line: 12 }));
         assert_eq!(trace.sm_numbers(3), [0, 2, 7]);
     }
 

@@ -124,12 +124,8 @@ impl FrontEnd {
                 Request::Prepare(units) => state.units = units.into(),
                 Request::Cancel => (state.waiting, state.superseded) = (None, true),
                 Request::Run { id, job, task } => {
-                    // The copy that traces is then ready by the time that it is wanted.
-                    let ahead = if job.is_on_trial() || matches!(task, Task::Measure { spans: Some(_), .. }) {
-                        job.units()
-                    } else {
-                        vec![job.unit()]
-                    };
+                    // The copies that log are then ready by the time that they are wanted.
+                    let ahead = job.units(matches!(task, Task::Measure { spans: Some(_), .. }));
                     state.units.retain(|unit| !ahead.contains(unit));
                     ahead.into_iter().rev().for_each(|unit| state.units.push_front(unit));
                     (state.waiting, state.superseded) = (Some((id, job, task)), true);

@@ -52,7 +52,7 @@ fn needing_setup(version: &str, target: u32) -> Vec<String> {
     let jobs = course.lessons.iter().flat_map(|lesson| {
         lesson.entries.iter().map(|entry| lesson.job(&Pick::of(&entry.variant.name, &Default::default())))
     });
-    for unit in distinct_units(jobs.filter(|job| job.variant.needs <= target)) {
+    for unit in distinct_units(jobs.filter(|job| job.variant.needs <= target), true) {
         let file = &unit.source.main.name;
         match compiler.build(&unit, target) {
             Ok(image) if unit.linking == Linking::WithoutRuntime => {

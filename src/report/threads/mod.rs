@@ -17,7 +17,7 @@ const GUTTER: usize = 5;
 const LEAST_THREADS: usize = 8;
 const MOST_THREADS: usize = 32;
 /// Kept for the notes at the right.
-const NOTE_ROOM: usize = 13;
+const NOTE_ROOM: usize = 15;
 
 /// The threads worth a column: those at a mistake, or else those that have data.
 fn threads_shown(moves: &[Move], replay: &Replay, most: usize) -> Vec<Actor> {
