@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use cuda_lessons::knob::params::setting;
-use cuda_lessons::outcome::trace::{Phase, Trace, TraceEntry};
+use cuda_lessons::lesson::Course;
+use cuda_lessons::lesson::step::Pick;
+use cuda_lessons::outcome::trace::{GridRun, Parent, Phase, Trace, TraceEntry};
 use cuda_lessons::report::numbered::{Diagram, Room, lanes, shares, slots};
-use cuda_lessons::report::staging::Traced;
+use cuda_lessons::report::staging::{Choices, Staging, Traced};
 use cuda_lessons::run::close_up::CloseUp;
 use cuda_lessons::run::{Run, Update};
 use cuda_lessons::watch::log::{Access, Action, Event, Extent, Log, Site, Strength};
@@ -197,6 +199,29 @@ fn of_many_sms_those_with_a_theft_and_its_victim_are_shown() {
         "└: block 15 | 15 does the work of block 20",
     ];
     assert_eq!(told(diagram), expected);
+}
+
+#[test]
+fn each_grid_is_named_by_the_line_that_launched_it() {
+    let course = Course::load(None).unwrap();
+    let lesson = &course.lessons[course.position("dynamic-parallelism").unwrap()];
+    let step = lesson.steps.iter().find(|step| step.run.is_some()).unwrap();
+    let pick = Pick { variant: "tail-launch".into(), ..Pick::default() };
+    let job = lesson.job(&pick);
+    let child = |kernel: &str| {
+        let line = job.source.main.text.lines().position(|line| line.contains(&format!("{kernel}<<<")));
+        let parent = Parent { launch: 0, block: 0, at_ns: 0, line: line.map_or(0, |line| line as u32 + 1) };
+        GridRun { blocks: 1, parent: Some(parent), ..GridRun::default() }
+    };
+    let mut trace = Trace::from_log(bytemuck::cast_slice(&[[0u32; 6]]), 0, 1);
+    trace.grids.extend(["slow_add_one", "add_up", "unknown"].map(child));
+    let run = Run { trace: Some(trace.into()), ..Run::starting(&job) };
+    let staging =
+        Staging::new(lesson, step, &Choices { pick, ..Choices::default() }, |_| Some(&run)).unwrap();
+    let names = staging.grid_names().unwrap();
+    assert_eq!(names.columns(1, 1), ["└ slow_add_one", "1 block", "fire-and-forget"]);
+    assert_eq!(names.columns(2, 1), ["└ add_up", "1 block", "tail launch"]);
+    assert_eq!(names.columns(3, 1), ["└ grid 3", "1 block", ""]);
 }
 
 proptest! {

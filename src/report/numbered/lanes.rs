@@ -7,7 +7,7 @@ use super::axis::{Bar, Track, against_time};
 use super::{Diagram, Room, Wording, block_label, first_to_last, named, width};
 use crate::outcome::trace::{FIRST_CHILD, Phase};
 use crate::report::grids::host_kernel;
-use crate::report::staging::Traced;
+use crate::report::staging::{Role, Traced};
 use crate::run::work::{Block, Did, Verb, Work};
 use crate::text::quantity::counted;
 use crate::workload::Items;
@@ -36,6 +36,7 @@ pub fn lanes(runs: &[Traced], room: Room) -> Option<Diagram> {
         let since = |ns: &Range<u32>| ns.start - origin..ns.end - origin;
         for (index, blocks) in launches.iter().enumerate() {
             let mut group = match blocks[0].launch {
+                _ if lane.role == Some(Role::Old) && index == 0 => "old",
                 _ if works.len() > 1 && index == 0 => lane.name,
                 _ if launches.len() == 1 => "",
                 FIRST_CHILD.. => "child",
@@ -119,13 +120,20 @@ impl<'a> Wordings<'a> {
             }
             Did::Touched { buffer, entries, verb } => {
                 let entries = entries.as_ref().map(|range| format!("[{}]", first_to_last(range)));
-                let place = format!("{buffer}{}", entries.unwrap_or_default());
+                let place = format!("{buffer}{}", entries.as_deref().unwrap_or_default());
                 let (verb, sign, phase) = match verb {
                     Verb::Read => ("reads", "←", Phase::Waiting),
                     Verb::Write => ("writes", "→", Phase::Finishing),
                     Verb::Atomic => ("atomic on", "+", Phase::Atomic),
                 };
-                ([format!("{verb} {place}"), format!("{sign}{place}"), sign.into()], phase)
+                (
+                    [
+                        format!("{verb} {place}"),
+                        format!("{sign}{place}"),
+                        format!("{sign}{}", entries.as_ref().unwrap_or(buffer)),
+                    ],
+                    phase,
+                )
             }
         }
     }

@@ -33,7 +33,7 @@ pub fn slots(run: &Run, trace: &Trace, room: Room) -> Option<Diagram> {
     let telling = [theft, victim, fullest].into_iter().flatten();
     let telling = telling.filter_map(|span| sms.iter().find(|spans| spans[0].sm == span.sm));
 
-    let (mut shown, mut free) = (BTreeMap::new(), room.height.checked_sub(1 + usize::from(theft.is_some()))?);
+    let (mut shown, mut free) = (BTreeMap::new(), room.height.checked_sub(1)?);
     for spans in telling.chain(&sms) {
         if !shown.contains_key(&spans[0].sm) {
             let Some(places) = places(spans, free) else { break };
