@@ -37,12 +37,17 @@ pub fn shares(run: &Run, room: Room) -> Option<Diagram> {
         each @ 3.. => (item * each / unit) as usize,
         _ => (item * columns as u64 / work.count) as usize,
     };
-    let labelled = |(items, wording, phase): &(Range<u64>, _, _)| {
-        let start = column(items.start);
-        Labelled::new(start..column(items.end).max(start + 1), wording, *phase)
+    let row = |(label, mut boxes): (_, Boxes)| {
+        boxes.sort_by_key(|(items, ..)| items.start);
+        let mut free = 0;
+        let boxes = boxes.iter().map(|(items, wording, phase)| {
+            // A sliver takes a whole column, which a wider neighbour gives up.
+            let (start, end) = (column(items.start), column(items.end).max(column(items.start) + 1));
+            let start = start.max(std::mem::replace(&mut free, end)).min(end - 1);
+            Labelled::new(start..end, wording, *phase)
+        });
+        Row { label, alive: 0..0, boxes: boxes.collect() }
     };
-    let row =
-        |(label, boxes): (_, Boxes)| Row { label, alive: 0..0, boxes: boxes.iter().map(labelled).collect() };
     let rows = Vec::from_iter(strips.into_iter().map(row));
     let note = format!("watched run: who took which of {}", counted(work.count, work.items.noun));
     (rows.len() <= room.height).then_some(Diagram { rows, gutter, ticks: Vec::new(), note })
