@@ -16,6 +16,7 @@ use cuda_lessons::outcome::trace::{Phase, TraceEntry};
 use cuda_lessons::toolkit::compiler::{Compiler, OLDEST_TARGET};
 use cuda_lessons::toolkit::discover::Installation;
 use cuda_lessons::watch::log::Event;
+use cuda_lessons::watch::rewrite::{Depth, rewrite};
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
@@ -93,6 +94,18 @@ fn stealing_uses_the_hardware_from_sm_100() {
             };
             assert!(cancels(100) && !cancels(90), "{}", job.variant.name);
         }
+    }
+}
+
+#[test]
+fn a_timeline_knows_a_launch_by_the_line_that_was_written() {
+    let text = "__global__ void child() {}\nextern \"C\" __global__ void parent() {\n  child<<<1, 1>>>();\n}";
+    let source = Source { main: File { name: "own.cu".into(), text: text.into() }, headers: Vec::new() };
+    let unit = Unit { source: source.into(), linking: Linking::WithRuntime, ..files::harness() };
+    for major in [12, 13] {
+        let plain = common::compiler(major).build(&unit, 90).unwrap();
+        let (ptx, _) = rewrite(&plain.ptx, "", Depth::Blocks).unwrap();
+        assert!(ptx.contains("probe_child, (3, "), "CUDA {major}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! A few SMs of an ordinary trace, with a row for each place on them, and the blocks that held it.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use super::axis::{Bar, Track, against_time};
 use super::{Diagram, Room, named};
@@ -35,10 +36,10 @@ pub fn slots(run: &Run, trace: &Trace, room: Room) -> Option<Diagram> {
 
     let (mut shown, mut free) = (BTreeMap::new(), room.height.checked_sub(1)?);
     for spans in telling.chain(&sms) {
-        if !shown.contains_key(&spans[0].sm) {
+        if let Entry::Vacant(entry) = shown.entry(spans[0].sm) {
             let Some(places) = places(spans, free) else { break };
             free -= places.len();
-            shown.insert(spans[0].sm, places);
+            entry.insert(places);
         }
     }
 
