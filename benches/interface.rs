@@ -13,7 +13,7 @@ use cuda_lessons::store::edits::Edits;
 use cuda_lessons::store::{Home, write_atomically};
 use pty::Pty;
 
-const TUNED: &str = "atomics --step 7 --variant tuned --view timeline";
+const TUNED: &str = "atomics --step 8 --variant tuned --view timeline";
 const RESULT: [&str; 2] = ["✓ valid", " GPU  "];
 
 fn open(home: &Path, arguments: &str, (cols, rows): (u16, u16)) -> Pty {

@@ -84,8 +84,8 @@ fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
         (format!("{first} out[1ull << 36] = 0;"), "not its own"),
         (format!("{first} out[1] = 0;"), "past the end of `out`"),
         (format!("{first} __trap();"), "trapped"),
-        ("return;".into(), "logic"),
-        (format!("{first} const_cast<T*>(in)[5] += 1000;"), "logic"),
+        ("return;".into(), "got 0"),
+        (format!("{first} const_cast<T*>(in)[5] += 1000;"), "changed its input"),
         // It ends by itself, in about two seconds.
         (
             format!("{first} for (long long t = clock64(); clock64() - t < 4000000000;) {{}}"),

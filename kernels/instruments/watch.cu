@@ -79,7 +79,7 @@ extern "C" __device__ void probe_enter(unsigned launch) {
   if (!Trace::is_leader()) return;
   unsigned from = Trace::now();
   unsigned place =
-      launch < FIRST_CHILD ? min(Trace::block(), 16u) : 2000;
+      launch < FIRST_CHILD ? min(Trace::block(), 16u) : 600;
   unsigned delay = place * probe_log.stagger_ns;
   for (int k = 0; k < 1000000 && Trace::now() - from < delay; k++) {}
   probe_block.launch = launch;

@@ -9,7 +9,7 @@ use crate::watch::log::{Event, Extent, MOST_BUFFERS};
 
 const MOST_EVENTS: u32 = 1 << 20;
 /// A few logged accesses' worth.
-const STAGGER_NS: u64 = 1500;
+const STAGGER_NS: u64 = 5000;
 
 /// `WatchLog` in `watch.cu`.
 #[repr(C)]

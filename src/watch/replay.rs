@@ -251,33 +251,26 @@ fn moves(log: &Log, names: &Names, actor_of: &dyn Fn(&Event) -> Option<Actor>) -
             Action::Fence(_) if !is_in_library => _ = all.add(key(Verb::Fence), 0, actor, deed),
             Action::Trap => _ = all.add(key(Verb::Trap), 0, actor, deed),
             Action::Launch => {
+                // A loop of launches is one move, though its first children may be at work by now.
+                let floor = all.thread_floors.entry((block, event.thread)).or_default();
+                if floor.checked_sub(1).is_some_and(|last| all.moves[last].0 == key(Verb::Launch)) {
+                    *floor -= 1;
+                }
                 let at = all.add(key(Verb::Launch), 0, actor, deed);
                 all.grid_floors.insert(event.value as u32, at + 1);
             }
             _ => {}
         }
     }
-    // Children start while their parent is still launching, but its launches are one loop.
-    for at in 1..all.moves.len() {
-        let (key, _) = all.moves[at];
-        let is_work_of_children =
-            |(other, one): &(Key, Move)| *other != key && one.first.launch >= FIRST_CHILD;
-        let passed = all.moves[..at]
-            .iter()
-            .rev()
-            .take_while(|it| key.0 == Verb::Launch && key.1 < FIRST_CHILD && is_work_of_children(it))
-            .count();
-        if passed < at && all.moves[at - passed - 1].0 == key {
-            all.moves[at - passed..=at].rotate_right(1);
-        }
-    }
     all.moves.chunk_by(|(a, _), (b, _)| a == b).flat_map(folded).collect()
 }
 
-/// A long loop as one move, and a run of barriers or launches as one.
+/// A long loop as one move, and a run of barriers or of one child's rounds as one.
 fn folded(alike: &[(Key, Move)]) -> Vec<Move> {
     let mut moves = alike.iter().map(|(_, one)| one.clone());
-    if alike.len() <= MOST_ROUNDS && !matches!(alike[0].1.verb, Verb::Barrier | Verb::Launch) {
+    let is_of_a_child = |one: &Move| one.deeds.len() == 1 && one.first.launch >= FIRST_CHILD;
+    let is_brief = alike.iter().all(|(_, one)| one.verb == Verb::Barrier || is_of_a_child(one));
+    if alike.len() <= MOST_ROUNDS && !is_brief {
         return moves.collect();
     }
     let mut whole = moves.next().expect("a chunk is never empty");

@@ -7,7 +7,7 @@ use std::thread;
 use anyhow::Result;
 use filedescriptor::{FileDescriptor, Pipe, StdioDescriptor};
 
-const MOST_BYTES: usize = 8000;
+pub const MOST_BYTES: usize = 8000;
 /// Ends a stretch of output. A kernel's strings cannot hold it.
 const MARK: u8 = 0;
 

@@ -70,10 +70,11 @@ impl Cases<'_> {
 }
 
 impl Scrutiny {
-    /// Stops at the first that is wrong, which is the smallest.
-    pub fn try_awkward_cases(&mut self, rig: &Rig, job: &Job) -> Outcome<()> {
+    /// Stops at the first that is wrong, which is the smallest. A kernel that `floods` `printf` would
+    /// overrun its deadline in the larger ones.
+    pub fn try_awkward_cases(&mut self, rig: &Rig, job: &Job, floods: bool) -> Outcome<()> {
         let mut cases = Cases { rig, inputs: None };
-        for case in job.awkward_cases() {
+        for case in job.awkward_cases().into_iter().filter(|case| !floods || case.is_tiny()) {
             let located = |failure: Failure| match failure.cause {
                 Cause::Cancelled => failure,
                 cause => cause.because(format!(

@@ -7,7 +7,7 @@ use super::inputs::{Inputs, Upload};
 use super::judging::judge;
 use super::measure::{glance, keep_sampling};
 use super::pilot::refuse_if_slow;
-use super::printf::Printf;
+use super::printf::{self, Printf};
 use super::rig::Rig;
 use super::scrutiny::Scrutiny;
 use super::watching;
@@ -122,6 +122,7 @@ fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, ta
     printf.take();
     let called = call.once();
     let printed = printf.take();
+    let floods = printed.len() >= printf::MOST_BYTES;
     if !printed.is_empty() {
         rig.front_end.report(Update::Printed(printed));
     }
@@ -139,7 +140,7 @@ fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, ta
     if is_watched && !scrutinies.contains_key(&key) {
         let mut scrutiny = Scrutiny::default();
         if job.is_on_trial() {
-            scrutiny.try_awkward_cases(rig, job)?;
+            scrutiny.try_awkward_cases(rig, job, floods)?;
             so_far(WATCHING);
         }
         scrutiny.watch(rig, job)?;

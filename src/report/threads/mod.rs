@@ -168,7 +168,7 @@ impl Layout {
             out.put(start, text, *pen);
         }
         let x = if row.shape == Shape::Cells && self.end() + 3 + row.note.len() > self.width {
-            out.width()
+            out.width() + 1
         } else {
             self.end().max(out.width()) + 1
         } + 1;
