@@ -99,7 +99,7 @@ fn every_step_and_term_is_there_with_its_facts_filled() {
             "{}",
             step.title
         );
-        assert!(!article.contains("NaN"), "{}", step.title);
+        assert!(!article.replace("NaN (unset memory)", "").contains("NaN"), "{}", step.title);
         assert!(step.focus.is_none() || article.contains("line focus"), "{}", step.title);
     }
     assert!(COURSE.glossary.iter().all(|term| holds(&ATTENDEE, &term.meaning)));

@@ -96,7 +96,8 @@ pub fn versus(run: &Run, other: &Run, clock: Clock) -> Option<String> {
 
 pub fn bandwidth(run: &Run, clock: Clock) -> Option<String> {
     let share = run.peak_share(clock).map_or(String::new(), |share| format!(", {} of peak", percent(share)));
-    Some(format!("{} GB/s{share}", rounded(run.gbps(clock)?)))
+    // Below this, the time is all the launch's.
+    Some(format!("{} GB/s{share}", rounded(run.gbps(clock).filter(|&gbps| gbps >= 0.1)?)))
 }
 
 pub fn needs(launch: &PlannedLaunch) -> String {

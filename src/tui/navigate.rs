@@ -95,7 +95,10 @@ impl App {
     pub(super) fn scroll(&mut self, down: bool) {
         let view_first = if down { self.visit.scroll < 0 } else { self.visit.scroll > 0 };
         if view_first || !self.scroll_prose(down, false) {
-            let ((least, most), by) = (view_scroll_range(self), SCROLL_LINES as i32);
+            let ((least, most), by) = (
+                view_scroll_range(self),
+                if self.visit.view == View::Threads { 1 } else { SCROLL_LINES as i32 },
+            );
             self.visit.scroll =
                 (self.visit.scroll + if down { by } else { -by }).clamp(least, most.max(least));
         }

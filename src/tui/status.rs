@@ -93,15 +93,8 @@ impl App {
                 vec![offer(Left, "time"), offer(Up, "SM"), offer(ZoomIn, "zoom"), offer(Escape, "leave")]
             }
             _ if self.visit.view == View::Threads && !step.is_exercise => {
-                let (stepping, scale) = (offer(ScrollUp, "step"), offer(ZoomIn, "threads, blocks"));
-                vec![
-                    next,
-                    stepping,
-                    offer(SlowMotion, "play"),
-                    scale,
-                    offer(NextView, "view"),
-                    offer(Edit, "edit"),
-                ]
+                let own = [offer(ScrollUp, "step"), offer(SlowMotion, "play"), offer(ZoomIn, "zoom")];
+                [offers(&[Next, Up, Left]), own.into(), offers(&[NextView, Edit])].concat()
             }
             _ if self.own_file.is_some() => {
                 offers(&[Edit, Up, Left, NextView, ScrollUp, Pin, Inspect, FullScreen, Export])

@@ -262,6 +262,10 @@ impl<'a> Screen<'a> {
     fn panel(&self, staging: &Staging, view: View, with_tabs: bool, area: Rect, buffer: &mut Buffer) {
         let (theme, playhead, scroll) = (self.theme, &self.app.visit.playhead, self.app.visit.scroll);
         let (lanes, run) = (&staging.traced()[..], staging.now.run);
+        // A run too large for a close-up is seen on the card's scale, and its tab says so.
+        let is_large = run.is_some_and(|run| run.close_up.is_none() && run.trace.is_some())
+            && !staging.now.job.is_small();
+        let view = if view == View::Threads && is_large { View::Timeline } else { view };
         let tabs = if with_tabs { self.app.views() } else { Vec::new() };
         let Some(area) = panel::frame(view, &tabs, theme, area, buffer) else { return };
         let caption = match view {
