@@ -127,8 +127,8 @@ fn answers_are_covered_and_only_the_instructor_gets_solutions() {
 
 #[test]
 fn no_ratio_is_given_for_or_against_a_wrong_run() {
-    for (lesson, number) in [("atomics", 2), ("dynamic-parallelism", 3)] {
-        let article = article(&INSTRUCTOR, lesson, number);
+    for (lesson, number) in [("two-stage", 10), ("atomics", 12)] {
+        let article = article(&ATTENDEE, lesson, number);
         assert!(
             article.contains("✗ wrong") && !article.contains("× faster") && !article.contains("× slower")
         );

@@ -24,11 +24,11 @@ fn snapshots() {
     assert_snapshot!("menu", Stage::new(Connection::Recorded(None)).screen());
     for (name, lesson, step, keys) in [
         ("prediction", "atomics", 1, ""),
-        ("timeline", "work-stealing", 1, "1"),
+        ("timeline", "work-stealing", 3, "1"),
         ("grid", "blocks", 3, " "),
         ("compare", "showdown", 3, "3"),
         ("sweep", "atomics", 9, " "),
-        ("tree", "dynamic-parallelism", 4, " "),
+        ("tree", "dynamic-parallelism", 10, ""),
         ("balance", "work-stealing", 5, " "),
         ("build", "dynamic-parallelism", 2, " "),
         ("challenge", "atomics", 10, "h"),
@@ -36,7 +36,7 @@ fn snapshots() {
     ] {
         assert_snapshot!(name, Stage::at(lesson, step).keys(keys).screen());
     }
-    assert_snapshot!("wide", Stage::at("grid-sync", 2).keys(" ").sized(200, 50, &PLAIN));
+    assert_snapshot!("wide", Stage::at("grid-sync", 5).keys(" ").sized(200, 50, &PLAIN));
     assert_snapshot!(
         "ascii",
         Stage::at("dynamic-parallelism", 9).keys(" ").sized(80, 24, &Theme { ascii: true, ..PLAIN })
@@ -57,9 +57,9 @@ fn a_held_key_asks_only_for_its_last_value_and_stale_results_are_dropped() {
     stage.app.go_to(COURSE.position("atomics").unwrap(), 0);
     stage.keys(" ");
     let [(first, _)] = requested_sizes(&mut stage)[..] else { panic!("one run at a time") };
-    (0..5).for_each(|_| stage.app.update(Message::Key(KeyCode::Left.into())));
+    (0..5).for_each(|_| stage.app.update(Message::Key(KeyCode::Right.into())));
     stage.settle();
-    assert_eq!(requested_sizes(&mut stage), [(first + 1, 1 << 15)]);
+    assert_eq!(requested_sizes(&mut stage), [(first + 1, 1 << 8)]);
 
     let update = Update::Ended(Some(Cause::Fault.because("too late")));
     stage.app.update(Message::Worker(Event::Update { id: first, update }));
@@ -100,7 +100,7 @@ fn an_explanation_keeps_its_own_figures_when_the_knobs_move_and_says_so() {
     let mut stage = Stage::at("atomics", 3);
     for (keys, is_away) in [(" ", false), ("→", true), ("r", false)] {
         let screen = stage.keys(keys).screen();
-        assert!(screen.contains("It stalls at 16,777,216"), "{screen}");
+        assert!(screen.contains("stalled at 16,777,216"), "{screen}");
         assert_eq!(screen.contains("about the step's own setting"), is_away, "{screen}");
     }
 }
@@ -113,9 +113,9 @@ fn the_command_names_what_was_changed() {
 
 #[test]
 fn a_pinned_run_shares_the_time_axis() {
-    let screen = Stage::at("atomics", 6).keys(" p←").screen();
+    let screen = Stage::at("atomics", 7).keys(" p←").screen();
     assert!(screen.contains("pinned maxblocks=auto") && screen.contains("now    maxblocks=512"), "{screen}");
-    let screen = Stage::at("work-stealing", 1).keys(" ").screen();
+    let screen = Stage::at("work-stealing", 3).keys(" ").screen();
     let busy = |label: &str| {
         screen
             .lines()
@@ -124,7 +124,7 @@ fn a_pinned_run_shares_the_time_axis() {
             .matches(|c| ('▁'..='▐').contains(&c))
             .count()
     };
-    assert!(busy(" │now") > 3 * busy(" │pinned"), "{screen}");
+    assert!(busy(" │pinned") > 3 * busy(" │now"), "{screen}");
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn the_presenters_clock_starts_from_the_step_opened() {
 fn a_wide_screen_has_the_code_beside_the_picture() {
     let mut stage = Stage::new(Connection::Recorded(None));
     stage.app.update(Message::Resized(160, 45));
-    stage.app.go_to(0, 0);
+    stage.app.go_to(0, 1);
     let screen = stage.keys(" ").sized(160, 45, &PLAIN);
     assert!(screen.contains("__global__") && screen.contains("█ running"), "{screen}");
 }
@@ -178,7 +178,7 @@ fn one_slow_variant_leaves_the_other_bars_readable() {
 
 #[test]
 fn a_pin_is_not_compared_with_other_work() {
-    assert!(!Stage::at("work-stealing", 2).keys(" p\ntuned\n").screen().contains("\n pinned"));
+    assert!(!Stage::at("work-stealing", 3).keys(" p\ntuned\n").screen().contains("\n pinned"));
 }
 
 #[test]
@@ -199,9 +199,9 @@ fn a_paste_goes_only_into_a_value_being_typed() {
 
 #[test]
 fn no_ratio_is_given_for_or_against_a_wrong_run() {
-    for (lesson, step) in [("atomics", 2), ("dynamic-parallelism", 3)] {
+    for (lesson, step, keys) in [("atomics", 1, " p↑→"), ("two-stage", 10, "")] {
         let mut stage = Stage::at(lesson, step);
-        let screen = stage.keys(" ").screen();
+        let screen = stage.keys(keys).screen();
         assert!(screen.contains("\n pinned") && !screen.contains('×'), "{screen}");
         let staging = stage.staging();
         let scene = staging.scene().unwrap();

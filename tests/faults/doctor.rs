@@ -106,7 +106,7 @@ fn each_lesson_says_what_it_can_do() {
             "✓ supports CUDA 13.0",
             "one-child: MPS does not allow device-side launches",
             // This driver's kernels write nothing.
-            "blocks               ✗ 0 of 1 variants run live",
+            "blocks               ✗ 0 of 2 variants run live",
         ],
     );
 }

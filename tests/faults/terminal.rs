@@ -44,7 +44,7 @@ fn the_terminal_is_restored_however_it_ends() {
     ];
     for end in endings {
         let mut pty = open(&sandbox, "blocks");
-        end(pty.shows(&["One block"]));
+        end(pty.shows(&["Blocks 1/"]));
         assert_eq!(pty.exit_status(), 0);
         assert_restored(&pty);
     }
@@ -118,7 +118,7 @@ fn without_a_terminal_it_says_what_to_run() {
 #[test]
 fn resizing_and_too_small() {
     let sandbox = Sandbox::new("absent");
-    let mut pty = open(&sandbox, "grid-sync --step 2 --view timeline");
+    let mut pty = open(&sandbox, "grid-sync --step 5 --view timeline");
     pty.shows(&["waiting"]).resize(30, 8);
     pty.shows(&["Too small: 30x8"]).resize(200, 50);
     pty.shows(&["waiting", "grid.sync(); //"]);
@@ -129,7 +129,7 @@ fn colours_follow_the_terminal() {
     let raw = |name: &'static str, value: &str, arguments: &str| {
         let mut pty = open(
             &Sandbox::new("absent").with(name, value),
-            &format!("grid-sync --step 2 --view timeline {arguments}"),
+            &format!("grid-sync --step 5 --view timeline {arguments}"),
         );
         pty.shows(&["waiting", "valid"]).press("q").exit_status();
         String::from_utf8(pty.raw.clone()).unwrap()
