@@ -29,7 +29,7 @@ fn snapshots() {
         ("compare", "showdown", 3, "3"),
         ("sweep", "atomics", 9, " "),
         ("tree", "dynamic-parallelism", 10, ""),
-        ("balance", "work-stealing", 5, " "),
+        ("balance", "work-stealing", 4, " \t\t\t\t\t\t\t"),
         ("build", "dynamic-parallelism", 2, " "),
         ("challenge", "atomics", 10, "h"),
         ("keys", "blocks", 1, "?"),
@@ -137,7 +137,7 @@ fn the_cursor_names_a_block_and_its_parent() {
 #[test]
 fn a_sweep_saves_every_point() {
     let mut stage = Stage::at("atomics", 9);
-    let Some(Effect::Save { text, extension: "csv", .. }) = stage.keys("d").effects.pop() else {
+    let Some(Effect::Save { text, extension: "csv", .. }) = stage.keys(" d").effects.pop() else {
         panic!("nothing saved")
     };
     assert!(text.lines().skip(1).all(|row| row.starts_with("recorded,")) && text.lines().count() > 18);
@@ -163,7 +163,7 @@ fn the_presenters_clock_starts_from_the_step_opened() {
 fn a_wide_screen_has_the_code_beside_the_picture() {
     let mut stage = Stage::new(Connection::Recorded(None));
     stage.app.update(Message::Resized(160, 45));
-    stage.app.go_to(0, 1);
+    stage.app.go_to(COURSE.position("grid-sync").unwrap(), 4);
     let screen = stage.keys(" ").sized(160, 45, &PLAIN);
     assert!(screen.contains("__global__") && screen.contains("█ running"), "{screen}");
 }
@@ -199,7 +199,7 @@ fn a_paste_goes_only_into_a_value_being_typed() {
 
 #[test]
 fn no_ratio_is_given_for_or_against_a_wrong_run() {
-    for (lesson, step, keys) in [("atomics", 1, " p↑→"), ("two-stage", 10, "")] {
+    for (lesson, step, keys) in [("two-stage", 7, " p→"), ("two-stage", 10, "")] {
         let mut stage = Stage::at(lesson, step);
         let screen = stage.keys(keys).screen();
         assert!(screen.contains("\n pinned") && !screen.contains('×'), "{screen}");
