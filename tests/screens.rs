@@ -199,9 +199,9 @@ fn a_paste_goes_only_into_a_value_being_typed() {
 
 #[test]
 fn no_ratio_is_given_for_or_against_a_wrong_run() {
-    for (lesson, step, keys) in [("two-stage", 7, " p→"), ("two-stage", 10, "")] {
-        let mut stage = Stage::at(lesson, step);
-        let screen = stage.keys(keys).screen();
+    for (lesson, step) in [("two-stage", 10), ("atomics", 12)] {
+        let stage = Stage::at(lesson, step);
+        let screen = stage.screen();
         assert!(screen.contains("\n pinned") && !screen.contains('×'), "{screen}");
         let staging = stage.staging();
         let scene = staging.scene().unwrap();

@@ -121,7 +121,7 @@ fn resizing_and_too_small() {
     let mut pty = open(&sandbox, "grid-sync --step 5 --view timeline");
     pty.shows(&["waiting"]).resize(30, 8);
     pty.shows(&["Too small: 30x8"]).resize(200, 50);
-    pty.shows(&["waiting", "grid.sync(); //"]);
+    pty.shows(&["waiting", "this_grid().sync(); //"]);
 }
 
 #[test]
