@@ -44,11 +44,11 @@ fn each_idea_is_whole_on_a_small_screen() {
         ("atomics", "grid-stride", &["0–31", "128–159", "256–287"]),
         ("two-stage", "two-launches", &["the next launch: second_stage", "reads partials[0..3]"]),
         ("two-stage", "last-block", &["__threadfence", "was 0", "was 3"]),
-        ("two-stage", "zero-padding", &["now holds", "0◄"]),
+        ("two-stage", "zero-padding", &["seeking the max", "0◄"]),
         ("grid-sync", "no-barrier", &["✗ reads partials", "too early", "later blocks held back"]),
         ("grid-sync", "barrier", &["grid.sync()", "reads partials[0..3]"]),
         ("dynamic-parallelism", "fire-and-forget", &["too early", "children held back"]),
-        ("dynamic-parallelism", "tail-launch", &["tail launch", "0–1023"]),
+        ("dynamic-parallelism", "tail-launch", &["tail: runs last", "0–1023"]),
     ] {
         let screen = close_up(lesson, variant).screen();
         assert!(phrases.iter().all(|phrase| screen.contains(phrase)), "{screen}");

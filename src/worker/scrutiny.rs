@@ -11,16 +11,15 @@ use super::watching;
 use crate::knob::Knob;
 use crate::knob::params::Params;
 use crate::launch::job::Job;
-use crate::lesson::files::by_ownership;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::verdict::{Finding, Verdict};
 use crate::run::close_up::CloseUp;
 use crate::text::list;
 use crate::text::quantity::counted;
-use crate::watch::findings::{findings, unfollowed};
+use crate::watch::findings::unfollowed;
 
 /// What the two stages found. It holds at every size, so it is kept while the code stays the same.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scrutiny {
     awkward_cases: u64,
     watched_runs: u64,
@@ -60,10 +59,9 @@ impl Cases<'_> {
 
     /// The log, what it shows, and the verdict on that same call.
     fn watch(&mut self, case: &Job) -> Outcome<Option<(CloseUp, Vec<Finding>, Verdict)>> {
-        let (files, own) = by_ownership(&case.source);
         let watched = self.run(case, |call| watching::watch(call, judge))?;
         Ok(watched.map(|(close_up, (verdict, _))| {
-            let found = findings(&close_up.log, &files, own);
+            let found = watching::found_in(&close_up, case);
             (close_up, found, verdict)
         }))
     }
@@ -140,8 +138,18 @@ impl Scrutiny {
         Ok(())
     }
 
-    pub fn found_something(&self) -> bool {
-        self.findings.is_some()
+    /// With what the watched run of `job` itself shows, which is easier to follow than another case.
+    /// If only another case shows a mistake, that one's close-up stays.
+    pub fn beside(mut self, job: &Job, own: Option<Arc<CloseUp>>) -> Self {
+        let mut found = own.as_ref().map(|own| watching::found_in(own, job)).unwrap_or_default();
+        found.retain(Finding::is_a_mistake);
+        if !found.is_empty() {
+            self.findings = Some((job.params.clone(), found));
+        } else if self.findings.is_some() && job.is_on_trial() {
+            return self;
+        }
+        self.close_up = own.or(self.close_up.filter(|_| job.is_on_trial()));
+        self
     }
 
     /// The verdict on the run on screen, with all this taken into account.
@@ -161,9 +169,13 @@ impl Scrutiny {
         });
         let (mistakes, doubts): (Vec<_>, Vec<_>) =
             verdict.findings.iter().partition(|finding| finding.is_a_mistake());
+        // A run that is smaller still may have too few blocks to show it.
+        let seen_at =
+            self.findings.as_ref().and_then(|(params, _)| elsewhere(params)).filter(|_| job.is_small());
+        let seen_at = seen_at.map_or(String::new(), |case| format!(" (with {})", case.describe()));
         verdict.reason = match (mistakes.first(), wrong, doubts.first()) {
-            (Some(finding), ..) if was_right => format!("right this time, but {}", finding.message),
-            (Some(finding), ..) => format!("{}; {}", verdict.reason, finding.message),
+            (Some(finding), ..) if was_right => format!("right this time, but {}{seen_at}", finding.message),
+            (Some(finding), ..) => format!("{}; {}{seen_at}", verdict.reason, finding.message),
             (None, Some(wrong), _) if was_right => format!("right here, but {wrong}"),
             (None, Some(wrong), _) if verdict.case.is_some() => {
                 format!("{}; the smallest case is {wrong}", verdict.reason)

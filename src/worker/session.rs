@@ -149,19 +149,15 @@ fn perform(call: &mut Call, printf: &mut Printf, scrutinies: &mut Scrutinies, ta
         }
         scrutinies.insert(key.clone(), scrutiny);
     }
-    let scrutiny = scrutinies.get(&key).filter(|_| is_watched);
+    let is_drawn = matches!(task, Task::Measure { spans: Some(_), .. });
+    let own = if is_drawn && call.plan.is_few_blocks(job) { watching::close_up(call)? } else { None };
+    let scrutiny =
+        scrutinies.get(&key).filter(|_| is_watched).map(|kept| kept.clone().beside(job, own.clone()));
+    let shown = scrutiny.as_ref().map_or(&own, |scrutiny| &scrutiny.close_up);
+    shown.iter().filter(|_| is_drawn).for_each(|close_up| watching::show(rig, close_up));
     let in_full = |verdict: Verdict| {
-        scrutiny.into_iter().fold(verdict, |verdict, scrutiny| scrutiny.applied_to(verdict, job))
+        scrutiny.iter().fold(verdict, |verdict, scrutiny| scrutiny.applied_to(verdict, job))
     };
-    if let Task::Measure { spans: Some(_), .. } = task {
-        match scrutiny.filter(|_| job.is_on_trial()) {
-            Some(scrutiny) if scrutiny.found_something() || !call.plan.is_few_blocks(job) => {
-                scrutiny.close_up.iter().for_each(|close_up| watching::show(rig, close_up))
-            }
-            _ if call.plan.is_few_blocks(job) => watching::close_up(call)?,
-            _ => {}
-        }
-    }
     announce(rig, job, in_full(first.clone()));
 
     if matches!(task, Task::Measure { on_screen: true, .. }) {

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use super::call::Call;
 use super::rig::Rig;
-use crate::launch::job::Logging;
+use crate::launch::job::{Job, Logging};
 use crate::launch::recipe::Way;
 use crate::launch::variant::Flaw;
+use crate::lesson::files::by_ownership;
 use crate::outcome::failure::{Cause, Failure, Outcome};
+use crate::outcome::verdict::Finding;
 use crate::run::Update;
 use crate::run::close_up::{CloseUp, MOST_EVENTS};
+use crate::watch::findings::findings;
 use crate::watch::log::Log;
 
 /// The log of one call, with what `then` makes of that copy's results.
@@ -34,10 +37,15 @@ pub fn show(rig: &Rig, close_up: &Arc<CloseUp>) {
     }
 }
 
-/// A kernel that cannot be watched has no close-up, which its view then says.
-pub fn close_up(call: &mut Call) -> Outcome<()> {
+pub fn found_in(close_up: &CloseUp, job: &Job) -> Vec<Finding> {
+    let (files, own) = by_ownership(&job.source);
+    findings(&close_up.log, &files, own)
+}
+
+/// None for a kernel that cannot be watched.
+pub fn close_up(call: &mut Call) -> Outcome<Option<Arc<CloseUp>>> {
     match watch(call, |_| Ok(())) {
-        Err(Failure { cause: Cause::NoCompiler | Cause::Unsupported, .. }) => Ok(()),
-        watched => watched.map(|(close_up, ())| show(call.rig, &Arc::new(close_up))),
+        Err(Failure { cause: Cause::NoCompiler | Cause::Unsupported, .. }) => Ok(None),
+        watched => watched.map(|(close_up, ())| Some(close_up.into())),
     }
 }

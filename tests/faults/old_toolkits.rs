@@ -67,6 +67,7 @@ fn needing_setup(version: &str, target: u32) -> Vec<String> {
             }
         }
     }
+    refused.dedup();
     refused
 }
 

@@ -22,6 +22,12 @@ constexpr unsigned MOST_LAUNCHES = 2048;
 constexpr unsigned COUNT_STRIDE = 32, PLACE_BITS = 24;
 constexpr unsigned END_SLOTS = 1048576, END_SPREAD = 648055;
 
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209
+#define CALLING_LINE __builtin_LINE()
+#else
+#define CALLING_LINE 0 // older compilers cannot tell
+#endif
+
 struct TraceEntry {
   unsigned start, end, launch, block, other;
   unsigned sm_and_phase; // the phase in the low byte, the SM above it
@@ -87,7 +93,7 @@ struct Trace {
   }
 
   // The Trace to hand to a grid that this thread is launching.
-  __device__ Trace child(unsigned line = __builtin_LINE()) const {
+  __device__ Trace child(unsigned line = CALLING_LINE) const {
 #ifdef TRACED
     unsigned id = atomicAdd(&log.counts[1], 1), time = now();
     write(reserve(), time, line, LAUNCHED, id);

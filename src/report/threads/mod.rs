@@ -8,6 +8,8 @@ use self::values::Values;
 use super::sheet::{Pen, Sheet, SheetRow};
 use super::staging::Staging;
 use crate::code::source::{File, Source};
+use crate::knob::Knob;
+use crate::knob::params::Op;
 use crate::lesson::files::by_ownership;
 use crate::run::Run;
 use crate::text::printable;
@@ -72,6 +74,8 @@ pub fn sheet(run: &Run, source: &Source, of_threads: Option<bool>, width: usize)
     let hidden = actors.len().saturating_sub(layout.shown.len());
     let notes = [
         Some(if differing.is_empty() { "watched".into() } else { format!("watched at {differing}") }),
+        (close_up.params.op() != Op::Sum)
+            .then(|| format!("seeking the {}", Knob::Op.show(close_up.params.get(Knob::Op)))),
         replay.block.filter(|_| is_of_threads).map(|block| format!("block {block}")),
         (close_up.log.staggered && !is_of_threads).then(|| {
             format!("{} held back", if actors.iter().any(is_child) { "children" } else { "later blocks" })

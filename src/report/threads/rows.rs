@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::values::{Values, shown};
 use crate::report::sheet::Pen;
 use crate::text::quantity::commas;
-use crate::watch::log::{Action, Event, Shuffle, stream_name};
+use crate::watch::log::{Action, Event, Shuffle, TAIL, stream_name};
 use crate::watch::replay::{Actor, Deed, Move, Verb};
 
 /// Atomics on one place get a row each, if the picture then has no more rows than this.
@@ -212,7 +212,7 @@ impl Table<'_> {
                 });
             }
             Verb::WarpBarrier => ("__syncwarp".into(), marks("═")),
-            Verb::Fence => ("__threadfence".into(), marks("═══")),
+            Verb::Fence => ("__threadfence".into(), marks("fence")),
             Verb::Trap => ("stops".into(), marks("✗")),
             Verb::Launch => {
                 let children = one
@@ -225,7 +225,12 @@ impl Table<'_> {
                     children.filter(|child| self.is_shown(child)).map(starts).collect();
                 row.shape =
                     self.passing(cells.keys().copied().collect(), one.deeds.keys().copied().collect());
-                (stream_name(one.first.address).into(), cells)
+                let label = if one.first.address == TAIL {
+                    "tail: runs last"
+                } else {
+                    stream_name(one.first.address)
+                };
+                (label.into(), cells)
             }
             Verb::Hold => {
                 let pen = |actor| {
