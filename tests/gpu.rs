@@ -85,7 +85,7 @@ fn a_broken_edit_never_passes_and_costs_only_its_own_run() {
         (format!("{first} out[1] = 0;"), "past the end of `out`"),
         (format!("{first} __trap();"), "trapped"),
         ("return;".into(), "got 0"),
-        (format!("{first} const_cast<T*>(in)[5] += 1000;"), "changed its input"),
+        (format!("{first} if (n > 5) const_cast<T*>(in)[5] += 1000;"), "changed its input"),
         // It ends by itself, in about two seconds.
         (
             format!("{first} for (long long t = clock64(); clock64() - t < 4000000000;) {{}}"),
@@ -160,7 +160,7 @@ fn eight_copies_share_a_card_and_a_cache() {
 #[ignore = "needs a GPU"]
 fn huge_and_slow_launches_are_right_or_refused() {
     let home = Home::new();
-    for run in home.runs("sweep showdown --over n --values 2,147,483,653 --iterations 1") {
+    for run in home.runs("sweep showdown --over n --values 2_147_483_653 --iterations 1") {
         assert!(passed(&run) || run["skipped"].is_string(), "{run}");
     }
     let refusal = |arguments: &str| home.runs(arguments)[0]["skipped"].as_str().unwrap().to_string();

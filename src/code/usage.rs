@@ -83,9 +83,12 @@ pub fn names_block_size(name: &str) -> bool {
 /// What a name stands for, through the file's `using`, `typedef` and `#define`.
 pub fn behind_aliases(name: &str, text: &str) -> String {
     // Most names are no alias, and every parameter is looked up in every file at start-up.
-    let is_here =
-        |line: &str| line.contains(name) && ["using", "define"].iter().any(|word| line.contains(word));
-    if !text.contains("typedef") && !text.lines().any(is_here) {
+    let is_here = |line: &str| {
+        let mut words =
+            line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        words.any(|word| word == "using" || word == "define") && words.next() == Some(name)
+    };
+    if !text.contains("typedef") && !text.lines().filter(|line| line.contains(name)).any(is_here) {
         return name.into();
     }
     let (items, mut name) = (items::items(text), name.to_string());
