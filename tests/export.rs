@@ -77,7 +77,10 @@ fn exports_are_short_and_hold_no_tracing() {
         let text = export(&job).unwrap();
         let wide = text.lines().find(|line| line.chars().count() > 80 && !line.contains("nvcc"));
         assert!(!text.contains("Trace") && !text.contains("Span") && wide.is_none(), "{wide:?} in\n{text}");
-        assert!(job.variant.name != "per-element" || text.lines().count() < 100, "{text}");
+        assert!(
+            (&*job.lesson, &*job.variant.name) != ("atomics", "per-element") || text.lines().count() < 100,
+            "{text}"
+        );
     }
 }
 

@@ -16,7 +16,7 @@ use crate::text;
 pub struct Options {
     #[arg(value_name = "LESSON | FILE.cu")]
     target: PathBuf,
-    /// The variant to write [default: tuned, or the only one]
+    /// The variant to write [default: tuned, or else the first]
     #[arg(long)]
     variant: Option<String>,
     /// The file to write, even if it exists [default: LESSON-VARIANT.cu, unless it exists]
@@ -61,9 +61,13 @@ pub fn export(sources: &Sources, options: &Options) -> Result<()> {
 fn usual_entry(lesson: &Lesson) -> Result<&Entry> {
     match &lesson.entries[..] {
         [only] => Ok(only),
-        entries => lesson.entry("tuned").map_err(|_| {
-            let names = text::list(entries.iter().map(|entry| &entry.variant.name));
-            anyhow!("{} has no variant `tuned`; pick one with --variant: {names}", lesson.name)
-        }),
+        entries => lesson
+            .entry("tuned")
+            .ok()
+            .or(entries.first().filter(|first| first.variant.lender.is_none()))
+            .ok_or_else(|| {
+                let names = text::list(entries.iter().map(|entry| &entry.variant.name));
+                anyhow!("{} has no variant `tuned`; pick one with --variant: {names}", lesson.name)
+            }),
     }
 }
