@@ -260,8 +260,9 @@ fn main_lessons_have_the_promised_shape() {
 fn each_lesson_opens_in_plain_cuda() {
     for lesson in COURSE.lessons.iter().filter(|lesson| lesson.name != "showdown") {
         let source = lesson.job(lesson.steps[0].run.as_ref().unwrap()).source;
-        // The tiles are the job itself.
-        let is_plain = source.main.includes().iter().all(|(_, header)| *header == "tiles.cuh");
+        // These headers are the job itself.
+        let is_job = |header: &str| ["tiles.cuh", "pagerank.cuh"].contains(&header);
+        let is_plain = source.main.includes().iter().all(|(_, header)| is_job(header));
         assert!(is_plain && !source.main.text.contains("Trace"), "{}", source.main.name);
     }
 }
@@ -283,7 +284,7 @@ fn no_step_asks_another_operator_of_a_kernel_that_only_adds() {
 #[test]
 fn every_model_solution_fits_its_exercise_and_compiles() {
     let (exercises, compiler) = (common::exercises(), common::compiler(13));
-    assert_eq!(exercises.len(), 10);
+    assert_eq!(exercises.len(), 12);
     for (lesson, number, solution) in exercises {
         let pick = lesson.steps[number - 1].run.as_ref().unwrap();
         let job = lesson.edited_job(&lesson.edited(lesson.entry_of(pick), &solution).unwrap(), pick);

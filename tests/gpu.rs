@@ -161,6 +161,22 @@ fn eight_copies_share_a_card_and_a_cache() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn every_way_of_deciding_ranks_graphs_that_settle_slowly() {
+    let home = Home::new();
+    let star = (1..50_000).map(|leaf| format!("0 {leaf}\n{leaf} 0\n"));
+    let chain = (0..3000).map(|vertex| format!("{vertex} {}\n", vertex + 1));
+    for (edges, first) in [(String::from_iter(star), Some("0")), (String::from_iter(chain), None)] {
+        write_atomically(&home.0.path().join("edges.txt"), edges.as_bytes()).unwrap();
+        for run in home.runs("run pagerank --graph edges.txt --iterations 1") {
+            let ranking = &run["ranking"];
+            assert!(passed(&run) && ranking["residuals"].as_array().unwrap().len() > 20, "{run}");
+            assert!(first.is_none_or(|first| ranking["top"][0]["vertex"] == first), "{run}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn huge_and_slow_launches_are_right_or_refused() {
     let home = Home::new();
     for run in home.runs("sweep showdown --over n --values 2_147_483_653 --iterations 1") {

@@ -51,7 +51,7 @@ fn build_everything(major: u32, target: Option<u32>, settings: &str) {
                     .unwrap_or_else(|failure| panic!("{name}: {failure}"));
                 assert!(
                     logging.register_class() <= image.register_class()
-                        || job.source.main.text.contains("__launch_bounds__"),
+                        || job.source.files().any(|file| file.text.contains("__launch_bounds__")),
                     "{name}"
                 );
             }

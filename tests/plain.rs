@@ -114,7 +114,9 @@ fn every_standard_name_compiles_beside_the_toolkits_headers() {
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/src/code/standard.cuh")).unwrap();
     let items = cuda_lessons::code::items::items(&ours);
     let names = items.iter().flat_map(|item| item.names()).filter(|name| *name != "numeric_limits");
-    let uses = String::from_iter(names.map(|name| format!("static_assert(sizeof({name}));\n")));
+    let sized =
+        |name| if name == "cudaGraphSetConditional" { format!("&{name}") } else { String::from(name) };
+    let uses = String::from_iter(names.map(|name| format!("static_assert(sizeof({}));\n", sized(name))));
     let limits = "static_assert(std::numeric_limits<unsigned>::max() == UINT_MAX);
         static_assert(std::numeric_limits<double>::lowest() == -DBL_MAX);
         static_assert(std::numeric_limits<size_t>::min() == 0);";

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, export, graph, handout, list, output, pack, record, run, setup};
+use super::{check, export, graph, handout, inputs, list, output, pack, record, run, setup};
 use crate::knob::params::Params;
 use crate::knob::{AUTO, Knob};
 use crate::launch::job::Unit;
@@ -55,9 +55,9 @@ pub enum Command {
     Pack(pack::Options),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    /// Print the row offsets of a setting, so that benchmarks give other libraries the same rows
+    /// Save a setting's inputs, so that benchmarks give other libraries the same ones
     #[command(hide = true)]
-    Offsets(Knobs),
+    Inputs(inputs::Options),
     #[command(hide = true)]
     Compile,
     #[command(hide = true)]
@@ -101,7 +101,10 @@ pub struct Sources {
 impl Command {
     pub fn takes_a_graph(&self) -> bool {
         use Command::*;
-        matches!(self, Run(_) | Sweep(_) | Check(_) | Graph(_) | Record(_) | Export(_) | Handout(_))
+        matches!(
+            self,
+            Run(_) | Sweep(_) | Check(_) | Graph(_) | Record(_) | Export(_) | Handout(_) | Inputs(_)
+        )
     }
 }
 

@@ -4,11 +4,10 @@ use anyhow::Result;
 use serde_json::json;
 use strum::IntoEnumIterator;
 
-use super::args::{Knobs, Sources};
+use super::args::Sources;
 use super::output::say;
 use crate::knob::Knob;
 use crate::text;
-use crate::workload::rows;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -45,8 +44,4 @@ pub fn list(sources: &Sources, options: &Options) -> Result<()> {
         }
     }
     Ok(())
-}
-
-pub fn offsets(knobs: &Knobs) -> Result<()> {
-    say(&json!(rows::offsets(&knobs.settings()?)).to_string())
 }

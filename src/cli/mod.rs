@@ -7,6 +7,7 @@ mod export;
 mod graph;
 mod handout;
 mod homework;
+mod inputs;
 mod lint;
 mod list;
 mod open;
@@ -67,7 +68,7 @@ fn dispatch(cli: Cli) -> Result<u8> {
             clap_complete::generate(shell, &mut Cli::command(), "cuda-lessons", &mut script);
             done(output::say(&String::from_utf8(script)?))
         }
-        Command::Offsets(knobs) => done(list::offsets(&knobs)),
+        Command::Inputs(options) => done(inputs::save(sources, &options)),
         Command::Compile => done(compile_only::serve(&sources.cuda_include_dir)),
         Command::Worker => done(worker::serve(sources.device, sources.sms()?, &sources.cuda_include_dir)),
         Command::Relay => done(relay::serve(WorkerCommand::local(

@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 
 use super::args::Sources;
 use super::output::ProgressLine;
-use crate::knob::Knob;
+use crate::knob::{AUTO, Knob};
 use crate::launch::job::Job;
+use crate::launch::recipe::Linking;
 use crate::lesson::{coverage, distinct_units};
 use crate::outcome::failure::Cause;
 use crate::outcome::stats::Sampling;
@@ -34,7 +35,10 @@ pub struct Options {
 
 pub fn record(sources: &Sources, options: &Options) -> Result<u8> {
     let mut wanted = coverage::to_record(&sources.course()?);
-    wanted.sort_by_cached_key(|wanted| wanted.job.input_key());
+    // Parts of the card come first: once device-side launches are loaded, Hopper lends them two more SMs.
+    let is_confined =
+        |job: &Job| job.params.get(Knob::Sms) != AUTO && job.variant.recipe.linking() == Linking::None;
+    wanted.sort_by_cached_key(|it| (!is_confined(&it.job), it.job.input_key()));
     // Opened even with --all, so that a file of another kind is never overwritten.
     let earlier = options.out.exists().then(|| Recordings::open(&options.out)).transpose()?;
     let mut worker = sources.connect(distinct_units(wanted.iter().map(|wanted| wanted.job.clone()), true))?;

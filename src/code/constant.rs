@@ -25,3 +25,9 @@ pub const fn number_after(text: &[u8], lead: &[u8]) -> u64 {
     assert!(matches!(text[at], b';' | b','), "the constant must be a plain number");
     number
 }
+
+/// The float after `NAME = ` in a header's text.
+pub fn float_in(header: &str, name: &str) -> f32 {
+    let rest = header.split_once(&format!(" {name} = ")).map(|(_, rest)| rest);
+    rest.and_then(|rest| rest.split_once("f;")?.0.parse().ok()).expect("the constant must be a plain float")
+}

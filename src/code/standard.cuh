@@ -72,3 +72,7 @@ template <class V> struct numeric_limits {
     return is_integer ? 0 : of_float(INFINITY, INFINITY);
   }
 };
+
+// NVRTC leaves this one out of the device runtime that it declares.
+extern "C" __device__ void
+cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned on);

@@ -19,6 +19,8 @@ pub enum Argument {
         fields: Vec<Argument>,
     },
     Trace,
+    /// The handle through which a kernel tells a WHILE node whether to go round again.
+    Condition,
 }
 
 impl Argument {
@@ -29,6 +31,7 @@ impl Argument {
             Self::Blocks => "blocks".into(),
             Self::Counter(name) | Self::Struct { name, .. } => (*name).into(),
             Self::Trace => "trace".into(),
+            Self::Condition => "again".into(),
         }
     }
 
@@ -37,7 +40,7 @@ impl Argument {
         match self {
             Self::Knob(Knob::N) => Some(CType::Size),
             Self::Knob(_) | Self::Blocks | Self::Counter(_) => Some(CType::Unsigned),
-            Self::Buffer(_) | Self::Struct { .. } | Self::Trace => None,
+            Self::Buffer(_) | Self::Struct { .. } | Self::Trace | Self::Condition => None,
         }
     }
 

@@ -118,7 +118,7 @@ impl Node {
 
 /// The value of a knob by its name, or the size of `T`.
 pub fn knob_value(params: &Params, name: &str) -> Option<u64> {
-    if name == "T" { Some(params.dtype().bytes()) } else { params.given(name.parse::<Knob>().ok()?) }
+    if name == "T" { Some(params.dtype().bytes()) } else { params.resolved(name.parse::<Knob>().ok()?) }
 }
 
 impl Size {

@@ -12,12 +12,9 @@ use crate::outcome::failure::Outcome;
 /// made from it, on this thread. The context lasts as long as the process.
 #[derive(Clone, Copy)]
 pub struct Gpu {
-    context: sys::CUcontext,
+    pub(super) context: sys::CUcontext,
     pub(super) stream: sys::CUstream,
 }
-
-/// Launches recorded once, to be issued with one call.
-pub struct Graph(sys::CUgraphExec);
 
 // SAFETY, for this file: the context is current, and every handle is live and came from it.
 impl Gpu {
@@ -54,34 +51,5 @@ impl Gpu {
     pub fn pending_launch_limit(self) -> Outcome<u64> {
         let limit = sys::CUlimit::CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT;
         Ok(fetched(0, |out| unsafe { driver::cuCtxGetLimit(out, limit) })? as u64)
-    }
-
-    /// Records the launches that `issue` makes, instead of running them.
-    pub fn capture(self, issue: impl FnOnce() -> Outcome<()>) -> Outcome<Graph> {
-        unsafe {
-            driver::cuStreamBeginCapture_v2(
-                self.stream,
-                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
-            )
-            .checked()?;
-            let issued = issue();
-            let graph = fetched(null_mut(), |out| driver::cuStreamEndCapture(self.stream, out));
-            let graph = issued.and(graph)?;
-            let ready = fetched(null_mut(), |out| driver::cuGraphInstantiateWithFlags(out, graph, 0));
-            driver::cuGraphDestroy(graph);
-            let ready = Graph(ready?);
-            driver::cuGraphUpload(ready.0, self.stream).checked()?;
-            Ok(ready)
-        }
-    }
-
-    pub fn launch_graph(self, graph: &Graph) -> Outcome<()> {
-        unsafe { driver::cuGraphLaunch(graph.0, self.stream) }.checked()
-    }
-}
-
-impl Drop for Graph {
-    fn drop(&mut self) {
-        unsafe { driver::cuGraphExecDestroy(self.0) };
     }
 }

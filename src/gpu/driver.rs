@@ -58,6 +58,7 @@ functions! {
     cuGraphInstantiateWithFlags(out: *mut CUgraphExec, graph: CUgraph, flags: u64);
     cuGraphUpload(graph: CUgraphExec, stream: CUstream);
     cuGraphLaunch(graph: CUgraphExec, stream: CUstream);
+    cuGraphCreate(out: *mut CUgraph, flags: u32);
     cuGraphDestroy(graph: CUgraph);
     cuGraphExecDestroy(graph: CUgraphExec);
     cuModuleLoadData(out: *mut CUmodule, image: *const c_void);
@@ -92,7 +93,24 @@ pub struct Resource {
 }
 
 // Green contexts, from CUDA 12.4.
+/// `CUgraphNodeParams`, holding a conditional node's.
+#[repr(C)]
+pub struct ConditionalNode {
+    pub node_type: u32,
+    pub reserved: [u32; 3],
+    pub handle: u64,
+    pub condition_type: u32,
+    pub bodies: u32,
+    /// Set by the driver.
+    pub body: *mut CUgraph,
+    pub context: CUcontext,
+    pub unused: [u64; 26],
+}
+
 newer_functions! {
+    cuGraphConditionalHandleCreate(out: *mut u64, graph: CUgraph, context: CUcontext, start: u32, flags: u32);
+    cuGraphAddNode(out: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, node: *mut ConditionalNode);
+    cuStreamBeginCaptureToGraph(stream: CUstream, graph: CUgraph, after: *const CUgraphNode, edges: *const c_void, count: usize, mode: CUstreamCaptureMode);
     cuDeviceGetDevResource(card: CUdevice, out: *mut Resource, kind: u32);
     cuDevSmResourceSplitByCount(out: *mut Resource, groups: *mut u32, whole: *const Resource, rest: *mut Resource, flags: u32, least: u32);
     cuDevResourceGenerateDesc(out: *mut *mut c_void, resources: *mut Resource, count: u32);

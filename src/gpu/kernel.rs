@@ -13,15 +13,15 @@ use crate::launch::plan::KernelFacts;
 use crate::outcome::failure::{Cause, Outcome};
 
 /// Room for any one argument; the driver reads as many bytes as the kernel takes.
-pub type Value = [u64; 4];
+pub type Value = [u64; 5];
 
 pub fn scalar(value: u64) -> Value {
-    [value, 0, 0, 0]
+    [value, 0, 0, 0, 0]
 }
 
 /// A struct of numbers, each given with its size, laid out as C would.
 pub fn record(fields: impl IntoIterator<Item = (u64, usize)>) -> Value {
-    let (mut value, mut end) = ([0; 4], 0usize);
+    let (mut value, mut end) = ([0; 5], 0usize);
     for (field, size) in fields {
         let at = end.next_multiple_of(size);
         end = at + size;
@@ -127,7 +127,7 @@ impl Kernel {
     /// Queues a launch. `arguments` must follow the kernel's signature.
     pub fn launch(&self, shape: Shape, arguments: &[Value]) -> Outcome<()> {
         // The zeroed spares keep the driver within our memory should a macro hide parameters from us.
-        const SPARE: Value = [0; 4];
+        const SPARE: Value = [0; 5];
         let values = arguments.iter().chain([&SPARE; 16]);
         let mut pointers: Vec<*mut c_void> = values.map(|value| value.as_ptr().cast_mut().cast()).collect();
         // SAFETY: all zeros is a valid attribute (`IGNORE`), and the driver copies the

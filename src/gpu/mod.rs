@@ -4,6 +4,7 @@ pub mod card;
 pub mod checksum;
 pub mod context;
 mod driver;
+pub mod graph;
 pub mod kernel;
 mod library;
 pub mod memory;

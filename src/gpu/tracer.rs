@@ -37,7 +37,8 @@ impl TraceArgument {
 
     /// For the call's `launch`-th launch.
     pub fn numbered(self, launch: u32) -> Value {
-        bytemuck::cast(Self { launch, ..self })
+        let [a, b, c, d] = bytemuck::cast(Self { launch, ..self });
+        [a, b, c, d, 0]
     }
 }
 
@@ -109,10 +110,13 @@ impl Tracer {
 /// Lengthens each block's last bar to the time that `Trace::leave` kept, unless another grid took the slot.
 fn end_with_last_warps(entries: &mut [TraceEntry], ends: &[[u32; 2]]) {
     let mut last_bars: HashMap<(u32, u32), &mut TraceEntry> = HashMap::with_capacity(entries.len());
-    // A block's bars are in one queue, in order.
-    last_bars.extend(
-        entries.iter_mut().filter(|entry| entry.is_bar()).map(|entry| ((entry.launch, entry.block), entry)),
-    );
+    for bar in entries.iter_mut().filter(|entry| entry.is_bar()) {
+        // A WHILE node repeats a launch under one number, so a block's bars may be in several queues.
+        let whose = (bar.launch, bar.block);
+        if last_bars.get(&whose).is_none_or(|last| bar.start.wrapping_sub(last.start) as i32 >= 0) {
+            last_bars.insert(whose, bar);
+        }
+    }
     for ((launch, block), bar) in last_bars {
         let [time, whose] = ends[(launch.wrapping_mul(END_SPREAD).wrapping_add(block) % END_SLOTS) as usize];
         if whose == launch.wrapping_mul(4096) + block / END_SLOTS

@@ -32,6 +32,7 @@ pub enum Knob {
     Extra,
     N,
     Rows,
+    Vertices,
     Skew,
     Threshold,
     Rounds,
@@ -86,11 +87,12 @@ impl Knob {
         match self {
             Self::Waves => (Counting(0, 16), 1, "how many times the grid fills the card"),
             Self::Extra => (Doubling(0, 65_536), 0, "blocks added to the grid"),
-            Self::N => (Doubling(0, 1 << 36), 1 << 25, "elements in all"),
+            Self::N => (Doubling(0, 1 << 36), 1 << 25, "elements in all, or a graph's edges"),
             Self::Rows => (Doubling(1, 1 << 24), 65_536, "rows that share the n elements"),
+            Self::Vertices => (Optional(1 << 24), AUTO, "vertices of the graph; auto is one for every 16 edges"),
             Self::Skew => (Exponent, 1000, "the k-th longest row is in proportion to k^-skew"),
             Self::Threshold => (Doubling(1, 1 << 30), 16_384, "rows longer than this get a grid of their own"),
-            Self::Rounds => (Doubling(1, 512), 32, "dependent rounds of smoothing"),
+            Self::Rounds => (Doubling(1, 512), 32, "dependent rounds; PageRank stops sooner if it settles"),
             Self::Size => (PowerOfTwo(64, 8192), 2048, "pixels along each side"),
             Self::Depth => (Counting(0, 5), 4, "how many times a tile may be split"),
             Self::Tiles => (Doubling(0, 1 << 20), 65_536, "pieces of work"),
@@ -264,7 +266,7 @@ impl Knob {
         let powers = |from: u32, to: u32, step| (from..=to).step_by(step).map(|k| 1u64 << k).collect();
         match self {
             Self::N => powers(10, 26, 2),
-            Self::Rows => powers(4, 20, 2),
+            Self::Rows | Self::Vertices => powers(4, 20, 2),
             Self::Size => powers(9, 13, 1),
             Self::Tiles => powers(8, 18, 2),
             Self::Threshold => powers(12, 22, 2),

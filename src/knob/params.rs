@@ -90,6 +90,14 @@ impl Params {
         self.0.get(&knob).copied()
     }
 
+    /// As `given`, but with an `auto` worked out where the other knobs settle it.
+    pub fn resolved(&self, knob: Knob) -> Option<u64> {
+        match (knob, self.given(knob)?) {
+            (Knob::Vertices, super::AUTO) => Some((self.get(Knob::N) / 16).max(1)),
+            (_, value) => Some(value),
+        }
+    }
+
     pub fn set(&mut self, knob: Knob, value: u64) {
         self.0.insert(knob, value);
     }

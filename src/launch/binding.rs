@@ -95,6 +95,7 @@ impl Reading<'_> {
             }
             Argument::Struct { c_type: ours, .. } => !is_pointer && c_type == *ours,
             Argument::Trace => !is_pointer && c_type == "Trace",
+            Argument::Condition => !is_pointer && c_type == "cudaGraphConditionalHandle",
         }
     }
 
@@ -116,7 +117,7 @@ impl Reading<'_> {
                 Role::Probe => false,
             },
             Argument::Knob(knob) => self.workload.knobs.contains(knob),
-            Argument::Struct { .. } | Argument::Trace => true,
+            Argument::Struct { .. } | Argument::Trace | Argument::Condition => true,
             Argument::Blocks | Argument::Counter(_) => false,
         };
         meant && self.fits(parameter, offer)
@@ -129,6 +130,7 @@ impl Reading<'_> {
             Argument::Knob(_) | Argument::Blocks | Argument::Counter(_) => "an integer type".into(),
             Argument::Struct { c_type, .. } => format!("type `{c_type}`"),
             Argument::Trace => "type `Trace`".into(),
+            Argument::Condition => "type `cudaGraphConditionalHandle`".into(),
         }
     }
 

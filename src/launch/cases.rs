@@ -56,7 +56,7 @@ impl Job {
     }
 
     pub fn is_tiny(&self) -> bool {
-        let sizes = [Knob::N, Knob::Rows, Knob::Tiles, Knob::Size].into_iter();
+        let sizes = [Knob::N, Knob::Rows, Knob::Vertices, Knob::Tiles, Knob::Size].into_iter();
         sizes.into_iter().all(|knob| self.params.given(knob) <= self.tiny().params.given(knob))
     }
 

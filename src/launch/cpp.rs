@@ -1,5 +1,7 @@
 //! A program as CUDA C++, for the Host view and for `export`.
 
+use std::collections::BTreeSet;
+
 use super::binding::Bound;
 use super::device::Device;
 use super::grid::{self, Grid};
@@ -55,6 +57,7 @@ struct Printer<'a> {
 /// `constexpr` declarations of those of `knobs` that `code` uses.
 pub fn constants(job: &Job, code: &str, wanted: impl Fn(Knob) -> bool) -> String {
     let used = job.params.iter().filter(|&(knob, _)| wanted(knob) && mentions(code, &knob.to_string()));
+    let used = used.filter_map(|(knob, _)| Some((knob, job.params.resolved(knob)?)));
     let declare = |(knob, value): (Knob, u64)| match knob.number(value) {
         Some(number) if knob == Knob::Skew => format!("constexpr double {knob} = {number};\n"),
         Some(_) => format!("constexpr {} {knob} = {value};\n", number_type(knob)),
@@ -194,7 +197,8 @@ impl Printer<'_> {
         let (program, recipe) = (self.program, &self.job.variant.recipe);
         let operations =
             [&program.untimed, &program.call].map(|operations| self.operations(operations)).join("\n");
-        let body = format!("{}{}", self.declarations(&operations, values), operations.trim_start());
+        let (sizes, structs) = (self.declarations(&operations, values), self.structs());
+        let body = format!("{sizes}{structs}{}", operations.trim_start());
         let is_passed = |buffer: &&Buffer| {
             mentions(&body, &buffer.name)
                 && !(recipe.has(Way::Allocating) && buffer.role == Role::Intermediate)
@@ -208,7 +212,7 @@ impl Printer<'_> {
                 buffer.name.clone(),
             )
         };
-        let graph = recipe.has(Way::Graph).then(|| ("cudaGraphExec_t& graph".into(), "graph".into()));
+        let graph = recipe.keeps_a_graph().then(|| ("cudaGraphExec_t& graph".into(), "graph".into()));
         let all = inputs
             .into_iter()
             .map(pointer)
@@ -219,6 +223,18 @@ impl Printer<'_> {
         let function =
             format!("cudaError_t launch({}) {{\n{body}\nreturn cudaGetLastError();\n}}", list(parameters));
         (function, format!("launch({})", list(arguments)))
+    }
+
+    /// Declares each struct that the kernels take.
+    fn structs(&self) -> String {
+        let declare = |argument: &Argument| match argument {
+            Argument::Struct { c_type, fields, .. } => {
+                let name = self.value(argument);
+                Some(format!("{c_type} {name} = {{{}}};\n", list(fields.iter().map(Argument::name))))
+            }
+            _ => None,
+        };
+        BTreeSet::from_iter(self.program.arguments.iter().flatten().filter_map(declare)).into_iter().collect()
     }
 
     fn operations(&self, operations: &[Operation]) -> String {
@@ -236,6 +252,44 @@ impl Printer<'_> {
             Operation::Swap(a, b) => ("swap", format!("// The last call's kernel cleared `{b}`.\nstd::swap({a}, {b});")),
             Operation::Launch(index, kind) => ("launch", self.launch(*index, kind)),
             Operation::EachRound(body) => ("repeat", format!("for (unsigned round = 0; round < rounds; round++) {{\n{}\n}}", self.operations(body))),
+            Operation::UntilSettled(body, below) => (
+                "repeat",
+                format!(
+                    "for (unsigned round = 0; round < rounds; round++) {{\n{}
+                    float residual;
+                    cudaMemcpyAsync(&residual, residuals + round, sizeof(float), cudaMemcpyDeviceToHost, stream);
+                    cudaStreamSynchronize(stream);
+                    if (residual < {below:e}f) break;
+                    }}",
+                    self.operations(body)
+                ),
+            ),
+            Operation::GraphWhile(body, _) => (
+                "graph",
+                format!(
+                    "if (!graph) {{ // built once, with these pointers and sizes
+                    cudaGraph_t whole;
+                    cudaGraphCreate(&whole, 0);
+                    cudaGraphConditionalHandle again; // 1 at each launch
+                    cudaGraphConditionalHandleCreate(&again, whole, 1, cudaGraphCondAssignDefault);
+                    cudaGraphNodeParams loop = {{cudaGraphNodeTypeConditional}};
+                    loop.conditional = {{again, cudaGraphCondTypeWhile, 1}};
+                    cudaGraphNode_t node;
+                    #if CUDART_VERSION >= 13000
+                    cudaGraphAddNode(&node, whole, nullptr, nullptr, 0, &loop);
+                    #else
+                    cudaGraphAddNode(&node, whole, nullptr, 0, &loop);
+                    #endif
+                    cudaGraph_t body = loop.conditional.phGraph_out[0];
+                    cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeThreadLocal);\n{}
+                    cudaStreamEndCapture(stream, &body);
+                    cudaGraphInstantiate(&graph, whole);
+                    cudaGraphDestroy(whole);
+                    }}
+                    cudaGraphLaunch(graph, stream);",
+                    self.operations(body)
+                ),
+            ),
             Operation::ReadBack(Buffer { name, element, .. }, length) => (
                 "read-back",
                 format!(
@@ -355,8 +409,8 @@ impl Printer<'_> {
                     .map(|(bound, argument)| {
                         let (name, value) = (argument.name(), self.value(argument));
                         let is_ours = matches!(argument, Argument::Knob(knob) if self.job.variant.workload.knobs.contains(knob) && number_type(*knob).to_string() == bound.c_type);
-                        match is_ours || argument.buffer().is_some() {
-                            true => (String::new(), format!("&{name}")),
+                        match is_ours || matches!(argument, Argument::Buffer(_) | Argument::Struct { .. }) {
+                            true => (String::new(), format!("&{value}")),
                             false => (format!("{} {name}_arg = {value};\n", bound.c_type), format!("&{name}_arg")),
                         }
                     })
@@ -379,13 +433,16 @@ impl Printer<'_> {
 
     fn value(&self, argument: &Argument) -> String {
         match argument {
-            Argument::Buffer(_) | Argument::Knob(_) => argument.name(),
+            // One of its own fields may go by its name.
+            Argument::Struct { name, fields, .. } if fields.iter().any(|field| field.name() == *name) => {
+                format!("all_{name}")
+            }
+            Argument::Buffer(_) | Argument::Knob(_) | Argument::Struct { .. } | Argument::Condition => {
+                argument.name()
+            }
             Argument::Blocks => self.blocks(0),
             Argument::Counter(name) if repeats(&self.program.call) => (*name).into(),
             Argument::Counter(_) => "0".into(),
-            Argument::Struct { c_type, fields, .. } => {
-                format!("{c_type}{{{}}}", list(fields.iter().map(|field| self.value(field))))
-            }
             Argument::Trace => "Trace{}".into(),
         }
     }
@@ -415,6 +472,9 @@ fn figure(values: Option<&Values>, name: &str) -> String {
 fn repeats(operations: &[Operation]) -> bool {
     operations.iter().any(|operation| match operation {
         Operation::Graph(body) | Operation::Allocate(_, body) => repeats(body),
-        _ => matches!(operation, Operation::EachRound(_) | Operation::EachLongRow(_)),
+        _ => matches!(
+            operation,
+            Operation::EachRound(_) | Operation::UntilSettled(..) | Operation::EachLongRow(_)
+        ),
     })
 }

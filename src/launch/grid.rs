@@ -13,6 +13,7 @@ use crate::text;
 use crate::workload::Item;
 
 const LONG_ROW_BLOCK: u64 = cuda_constant!("include/rows/long_rows.cuh", "PER_BLOCK");
+const ROW_COST: u64 = cuda_constant!("include/rows/merge_path.cuh", "ROW_COST");
 
 #[derive(Clone, Debug, PartialEq, Display, EnumIter, Serialize, Deserialize)]
 #[strum(serialize_all = "kebab-case")]
@@ -27,6 +28,8 @@ pub enum Grid {
     Resident,
     /// As many as keep wide loads busy.
     Streaming,
+    /// As many as give each warp a worthwhile stretch of `merge_path.cuh`.
+    MergePath,
     /// The `waves` knob times `Resident`.
     Waves,
     /// The same as the launch after it.
@@ -94,6 +97,13 @@ pub fn rules(job: &Job, index: usize) -> Vec<Rule> {
         Grid::BlockPerItem => at_least_one(workload.items.to_string()),
         Grid::Formula(formula) => at_least_one(formula.with("threads", &threads).to_string()),
         Grid::Plane(across, down) => blocks(format!("max({across}, 1) * max({down}, 1)")),
+        Grid::MergePath => within_room(
+            job,
+            vec![
+                rule("steps", format!("n + {ROW_COST} * {items}"), ""),
+                rule("wanted", enough_for("steps / 16"), "At least 16 steps for each thread."),
+            ],
+        ),
         Grid::Streaming if job.params.given(Knob::Piece).is_some() => within_room(
             job,
             vec![
@@ -108,7 +118,7 @@ pub fn rules(job: &Job, index: usize) -> Vec<Rule> {
         Grid::Resident | Grid::Streaming => within_room(job, Vec::new()),
     };
     if job.params.get(Knob::Extra) > 0
-        && matches!(launch.grid, Grid::Waves | Grid::Resident | Grid::Streaming)
+        && matches!(launch.grid, Grid::Waves | Grid::Resident | Grid::Streaming | Grid::MergePath)
     {
         rules.push(rule("blocks", "blocks + extra", ""));
     }

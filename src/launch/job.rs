@@ -17,7 +17,8 @@ use crate::outcome::failure::{Cause, Outcome};
 use crate::workload::trial::Card;
 
 /// Enough of each input to notice a change in how it is made.
-const SAMPLED: [(Knob, u64); 4] = [(Knob::N, 257), (Knob::Rows, 37), (Knob::Tiles, 101), (Knob::Rounds, 1)];
+const SAMPLED: [(Knob, u64); 5] =
+    [(Knob::N, 257), (Knob::Rows, 37), (Knob::Vertices, 37), (Knob::Tiles, 101), (Knob::Rounds, 1)];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::binding::integer;
-use super::device::Device;
+use super::device::{Device, cuda_version};
 use super::grid::{self, Grid};
 use super::job::Job;
 use super::program::{Operation, Program, Values};
@@ -20,6 +20,7 @@ pub const PENDING_LAUNCH_LIMIT: u64 = cuda_constant!("include/basics/trace.cuh",
 const MOST_HOST_LAUNCHES: u64 = 60_000;
 /// Few enough to show each by its number.
 pub const FEW_BLOCKS: u32 = 16;
+const FIRST_DRIVER_WITH_WHILE: u32 = 12_040;
 const MOST_BLOCKS: u64 = (1 << 31) - 1;
 const MOST_BLOCKS_DOWN: u64 = 65_535;
 
@@ -90,6 +91,11 @@ pub fn check_support(job: &Job, device: &Device) -> Outcome<()> {
     if job.variant.recipe.has(Way::Cooperative) && !device.cooperative {
         return Err(Cause::Unsupported.because("this card and driver do not offer cooperative launches"));
     }
+    if job.variant.recipe.has(Way::GraphWhile) && device.driver < FIRST_DRIVER_WITH_WHILE {
+        let (needed, found) = (cuda_version(FIRST_DRIVER_WITH_WHILE), cuda_version(device.driver));
+        return Err(Cause::Unsupported
+            .because(format!("a WHILE node needs a driver for CUDA {needed}, and this one is for {found}")));
+    }
     Ok(())
 }
 
@@ -143,7 +149,9 @@ fn times(operations: &[Operation], index: usize, rounds: u64, long_rows: u64) ->
     let within = |body| times(body, index, rounds, long_rows);
     let each = operations.iter().map(|operation| match operation {
         Operation::Launch(own, _) => u64::from(*own == index),
-        Operation::EachRound(body) => rounds * within(body),
+        Operation::EachRound(body) | Operation::UntilSettled(body, _) | Operation::GraphWhile(body, _) => {
+            rounds * within(body)
+        }
         Operation::EachLongRow(body) => long_rows * within(body),
         Operation::Graph(body) | Operation::Allocate(_, body) => within(body),
         Operation::Clear(_)
@@ -252,6 +260,15 @@ impl Plan {
         };
         let bytes = program.buffers.iter().map(size_of).collect::<Outcome<_>>()?;
         Ok(Self { program, launches, bytes, values })
+    }
+
+    /// The launches that a call made, if it settled after so many rounds.
+    pub fn launches_in(&self, rounds: u64) -> Vec<PlannedLaunch> {
+        let counted = |(index, launch): (usize, &PlannedLaunch)| {
+            let times = times(&self.program.call, index, rounds, 0) as u32;
+            PlannedLaunch { times, ..launch.clone() }
+        };
+        self.launches.iter().enumerate().map(counted).collect()
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = (&Buffer, u64)> {

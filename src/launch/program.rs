@@ -43,6 +43,10 @@ pub enum Operation {
     Launch(usize, Kind),
     /// Once for each `round`.
     EachRound(Vec<Operation>),
+    /// The same, but after each the host reads its residual, and stops if that is below this.
+    UntilSettled(Vec<Operation>, f32),
+    /// A graph that repeats them while `again` is set. To be watched, they run as `UntilSettled`.
+    GraphWhile(Vec<Operation>, f32),
     /// Copies so many elements to the host, and waits for them.
     ReadBack(Buffer, Size),
     /// Once for each `row` whose `length`, in the offsets just read back, is over the threshold.
@@ -128,7 +132,9 @@ impl Program {
         let has = |way| job.variant.recipe.has(way);
         let buffer = |name| self.buffer(name).expect("a workable recipe has its buffers").clone();
         let per_round = has(Way::LaunchPerRound)
-            || ((has(Way::Graph) || has(Way::DependentLaunch)) && job.variant.takes("round"));
+            || ((has(Way::Graph) || has(Way::DependentLaunch))
+                && job.variant.takes("round")
+                && !job.variant.recipe.repeats_until_settled());
         let kind = |index: usize| match () {
             () if has(Way::Cooperative) => Kind::Cooperative,
             () if job.params.get(Knob::Cluster) > 1 => Kind::Clustered,
@@ -142,6 +148,13 @@ impl Program {
             (0..self.bindings.len()).map(|index| Operation::Launch(index, kind(index))).collect();
         if per_round {
             launches = vec![Operation::EachRound(launches)];
+        }
+        if let Some(below) =
+            job.variant.workload.settles_below.filter(|_| job.variant.recipe.repeats_until_settled())
+        {
+            let repeat = if has(Way::GraphWhile) { Operation::GraphWhile } else { Operation::UntilSettled };
+            let round = launches.split_off(1);
+            launches.push(repeat(round, below));
         }
         if has(Way::HostSized) {
             let (for_a_row, offsets) = (launches.split_off(1), buffer("offsets"));

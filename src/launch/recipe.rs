@@ -30,13 +30,17 @@ pub enum Way {
     /// The host reads `offsets` back, then repeats the second launch per long row.
     HostSized,
     Graph,
+    /// After the first launch, the host repeats the others until the residual that it reads is small.
+    HostDecides,
+    /// The same, but a graph's WHILE node repeats them until a kernel clears `again`.
+    GraphWhile,
     /// Linked with the device runtime, so that kernels may launch kernels.
     DeviceLaunch,
     /// As `DeviceLaunch`, but the runtime is left out of the link.
     Unlinked,
 }
 
-const CLASHES: [(&[Way], &str); 7] = [
+const CLASHES: [(&[Way], &str); 9] = [
     (&[Way::Cooperative, Way::Clustered, Way::DependentLaunch], "a launch is of one kind"),
     (
         &[Way::Cooperative, Way::DeviceLaunch, Way::Unlinked],
@@ -47,6 +51,8 @@ const CLASHES: [(&[Way], &str); 7] = [
     (&[Way::Graph, Way::Alternating], "a graph replays the addresses that it recorded"),
     (&[Way::Graph, Way::Allocating], "a graph replays the addresses that it recorded"),
     (&[Way::Graph, Way::HostSized], "a graph cannot wait for the host"),
+    (&[Way::Graph, Way::HostDecides, Way::GraphWhile, Way::LaunchPerRound], "rounds are repeated in one way"),
+    (&[Way::GraphWhile, Way::DeviceLaunch], "the kernels in a WHILE node cannot launch others"),
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +80,7 @@ impl Way {
             Self::Alternating => workload.buffer("next_out").is_some(),
             Self::CpuFinish | Self::PerBlock | Self::Allocating => workload.single_result.is_some(),
             Self::LaunchPerRound => workload.values.contains(&Argument::Counter("round")),
+            Self::HostDecides | Self::GraphWhile => workload.settles_below.is_some(),
             Self::HostSized => workload.values.contains(&Argument::Counter("row")),
             Self::InOrder
             | Self::Cooperative
@@ -106,7 +113,18 @@ impl Recipe {
 
     /// The host works between or after launches, so only wall time applies.
     pub fn has_host_step(&self) -> bool {
-        [Way::CpuFinish, Way::Allocating, Way::HostSized].into_iter().any(|way| self.has(way))
+        [Way::CpuFinish, Way::Allocating, Way::HostSized, Way::HostDecides]
+            .into_iter()
+            .any(|way| self.has(way))
+    }
+
+    /// The first launch starts a job, and the others are a round of it.
+    pub fn repeats_until_settled(&self) -> bool {
+        self.has(Way::HostDecides) || self.has(Way::GraphWhile)
+    }
+
+    pub fn keeps_a_graph(&self) -> bool {
+        self.has(Way::Graph) || self.has(Way::GraphWhile)
     }
 
     pub fn knobs(&self) -> impl Iterator<Item = Knob> {

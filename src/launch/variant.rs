@@ -211,7 +211,10 @@ impl Variant {
         for launch in &self.launches {
             knobs.extend(launch.threads.is_none().then_some(Knob::Threads));
             knobs.extend((launch.shared == Some(Shared::Knob)).then_some(Knob::Shared));
-            knobs.extend(matches!(launch.grid, Grid::Resident | Grid::Streaming).then_some(Knob::Maxblocks));
+            knobs.extend(
+                matches!(launch.grid, Grid::Resident | Grid::Streaming | Grid::MergePath)
+                    .then_some(Knob::Maxblocks),
+            );
             knobs.extend([Knob::Waves, Knob::Extra].into_iter().filter(|_| launch.grid == Grid::Waves));
         }
         knobs.extend(
@@ -244,6 +247,10 @@ impl Variant {
                 !long_rows.contains(&true)
             },
             "recipe `host-sized` takes two launches, and only its second has grid `long-row`"
+        );
+        ensure!(
+            !self.recipe.repeats_until_settled() || self.launches.len() > 1,
+            "this recipe takes a launch that starts, and then those of a round"
         );
         for launch in &self.launches {
             ensure!(
@@ -283,6 +290,7 @@ impl Variant {
             (Way::CpuFinish, "partials"),
             (Way::PerBlock, "partials"),
             (Way::Allocating, "partials"),
+            (Way::GraphWhile, "again"),
         ];
         for (way, buffer) in needed {
             ensure!(
@@ -290,6 +298,12 @@ impl Variant {
                 "recipe `{way}` needs a kernel that takes `{buffer}`"
             );
         }
+        let takers = self.bindings.iter().flatten().map(|binding| binding.arguments(&self.workload));
+        let outside = if self.recipe.has(Way::GraphWhile) { 1 } else { usize::MAX };
+        ensure!(
+            !takers.take(outside).any(|arguments| arguments.contains(&Argument::Condition)),
+            "only a kernel that recipe `graph-while` repeats can take `again`"
+        );
         Ok(())
     }
 }

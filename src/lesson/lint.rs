@@ -96,6 +96,7 @@ fn why_unmeasured(lesson: &Lesson, step: &Step, fact: &str) -> Option<String> {
             Need::Baseline => return None,
             Need::Comparison => return step.compare.is_empty().then(|| "needs a `compare` list".into()),
             Need::Knob(knob) => (job.params.given(knob).is_some(), format!("the knob `{knob}`")),
+            Need::Rows => (job.variant.workload.has_rows(), "rows".into()),
             Need::GpuClock => {
                 (!job.variant.recipe.has_host_step(), "GPU time (a host step leaves only wall time)".into())
             }

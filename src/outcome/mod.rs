@@ -3,6 +3,7 @@
 pub mod failure;
 pub mod figure;
 pub mod picture;
+pub mod ranking;
 pub mod stats;
 pub mod tick;
 pub mod trace;

@@ -173,7 +173,11 @@ impl Trace {
             thefts: on_sm.iter().filter(|span| span.victim.is_some()).count() as u32,
         });
         let end_ns = spans.iter().map(|span| span.end_ns).max().unwrap_or(0);
-        let mut running: Vec<_> = grids.iter().map(|grid| (grid.start_ns, grid.end_ns)).collect();
+        // A WHILE node repeats a grid under one number, so the spans tell more, if none is missing.
+        let mut running: Vec<_> = match dropped {
+            0 => spans.chunk_by(|a, b| a.sm == b.sm && b.start_ns <= a.end_ns).map(extent).collect(),
+            _ => grids.iter().map(|grid| (grid.start_ns, grid.end_ns)).collect(),
+        };
         running.sort_unstable();
         let gap_ns = end_ns - covered(running.into_iter());
         Self {
@@ -272,6 +276,11 @@ impl Trace {
         }
         numbers.into_iter().collect()
     }
+}
+
+/// The start and end of spans that are sorted by start.
+fn extent(spans: &[Span]) -> (u32, u32) {
+    (spans[0].start_ns, spans.iter().map(|span| span.end_ns).fold(0, u32::max))
 }
 
 /// The length of the union of intervals sorted by start.

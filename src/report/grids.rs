@@ -15,11 +15,12 @@ pub struct GridNames<'a> {
     statements: Vec<LaunchStatement>,
 }
 
-/// The kernel of the host's launch with this number, unless repeats leave that in doubt.
+/// The kernel of the host's launch with this number. Those that are repeated come last, and take turns.
 pub fn host_kernel(run: &Run, number: usize) -> Option<&str> {
-    let (last, earlier) = run.launches.split_last()?;
-    let is_in_order = earlier.iter().all(|launch| launch.times == 1);
-    is_in_order.then(|| earlier.get(number).unwrap_or(last).kernel.as_str())
+    let (once, repeated) = run.launches.split_at(run.launches.partition_point(|launch| launch.times == 1));
+    let launch =
+        once.get(number).or_else(|| repeated.get((number - once.len()).checked_rem(repeated.len())?));
+    launch.or(once.last()).map(|launch| launch.kernel.as_str())
 }
 
 impl Staging<'_> {

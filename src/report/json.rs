@@ -57,6 +57,9 @@ pub fn run(run: &Run, with_trace: bool) -> Value {
     for (name, value) in results {
         object[name] = value;
     }
+    if let Some(ranking) = &run.ranking {
+        object["ranking"] = json!(ranking);
+    }
     if let Some(trace) = run.trace.as_ref().filter(|_| with_trace) {
         object["trace"] = trace.spans.iter().map(|one| span(trace, one)).collect();
         object["trace_binned"] = trace.is_binned().into();

@@ -12,6 +12,7 @@ pub mod json;
 pub mod listing;
 pub mod marks;
 pub mod numbered;
+pub mod ranks;
 pub mod results;
 pub mod sheet;
 pub mod spread;

@@ -43,6 +43,7 @@ pub enum Need {
     Comparison,
     Knob(Knob),
     GpuClock,
+    Rows,
     /// An input whose bytes give a bandwidth.
     Stream,
     DeviceRuntime,
@@ -77,6 +78,13 @@ impl Scene<'_> {
 
     fn figure(&self, figure: Figure) -> Option<f64> {
         self.now.figures.get(&figure).copied()
+    }
+
+    fn rounds_made(&self) -> Option<f64> {
+        match self.now.workload.settles_below {
+            Some(_) => Some(self.now.ranking.as_ref()?.residuals.len() as f64),
+            None => Some(self.now.setting.params.given(Knob::Rounds)? as f64),
+        }
     }
 
     /// A wrong run gets a number, which judges predictions, but no text that compares it.
@@ -141,7 +149,7 @@ impl Scene<'_> {
             return measure(self);
         }
         let knob = Knob::named(name).ok()?;
-        let value = self.now.setting.params.given(knob)?;
+        let value = self.now.setting.params.resolved(knob)?;
         Some(Fact::new(knob.number(value).unwrap_or(value as f64), knob.show(value)))
     }
 }
@@ -198,7 +206,8 @@ const FACTS: &[(&str, &[Need], Measure)] = &[
     ("range", &[Need::Comparison], |s| s.range()),
     ("time_per_item", &[], |s| time(s.median(s.clock())? / s.now.workload.items.at(&s.now.setting.params)?.max(1) as f64)),
     ("time_per_block", &[], |s| time(s.median(s.clock())? / f64::from(s.launch()?.blocks))),
-    ("time_per_round", &[Need::Knob(Knob::Rounds)], |s| time(s.median(s.clock())? / s.now.setting.params.given(Knob::Rounds)? as f64)),
+    ("time_per_round", &[Need::Knob(Knob::Rounds)], |s| time(s.median(s.clock())? / s.rounds_made()?)),
+    ("rounds_made", &[Need::Knob(Knob::Rounds)], |s| count(s.rounds_made()?)),
     ("valid", &[], |s| (s.now.has_ended() && !s.now.is_unrecorded()).then(|| count(u8::from(s.now.passed())))?),
     ("expected", &[], |s| count(s.now.verdict.as_ref()?.expected.0)),
     ("got", &[], |s| count(s.now.verdict.as_ref()?.got.0)),
@@ -220,7 +229,7 @@ const FACTS: &[(&str, &[Need], Measure)] = &[
     ("in_atomics", &[], |s| percent(s.trace()?.share(Phase::Atomic))),
     ("in_prologue", &[], |s| percent(s.trace()?.share(Phase::Prologue))),
     ("thefts", &[], |s| count(s.trace()?.thefts() as f64)),
-    ("longest_row", &[Need::Knob(Knob::Rows)], |s| count(s.figure(Figure::LongestRow)?)),
+    ("longest_row", &[Need::Rows], |s| count(s.figure(Figure::LongestRow)?)),
     ("children", &[Need::DeviceRuntime], |s| count(s.figure(Figure::Children)?)),
     ("filled", &[Need::Knob(Knob::Size)], |s| percent(s.figure(Figure::FilledPercent)?)),
     ("misfilled", &[Need::Knob(Knob::Size)], |s| count(s.figure(Figure::Misfilled)?)),

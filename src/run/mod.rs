@@ -17,6 +17,7 @@ use crate::launch::plan::PlannedLaunch;
 use crate::outcome::failure::{Cause, Failure};
 use crate::outcome::figure::Figure;
 use crate::outcome::picture::Picture;
+use crate::outcome::ranking::Ranking;
 use crate::outcome::stats::{Clock, Summary};
 use crate::outcome::trace::Trace;
 use crate::outcome::verdict::Verdict;
@@ -60,6 +61,7 @@ pub enum Update {
     Figure(Figure, f64),
     Printed(String),
     Picture(Arc<Picture>),
+    Ranking(Arc<Ranking>),
     Verdict(Verdict),
     Samples(Samples),
     Trace(Arc<Trace>),
@@ -80,6 +82,8 @@ pub struct Run {
     pub figures: BTreeMap<Figure, f64>,
     pub printed: String,
     pub picture: Option<Arc<Picture>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranking: Option<Arc<Ranking>>,
     pub verdict: Option<Verdict>,
     pub samples: Samples,
     pub trace: Option<Arc<Trace>>,
@@ -121,6 +125,7 @@ impl Run {
             figures: BTreeMap::new(),
             printed: String::new(),
             picture: None,
+            ranking: None,
             verdict: None,
             samples: Samples::default(),
             trace: None,
@@ -149,6 +154,7 @@ impl Run {
             Update::Figure(figure, value) => drop(self.figures.insert(figure, value)),
             Update::Printed(text) => self.printed = text,
             Update::Picture(picture) => self.picture = Some(picture),
+            Update::Ranking(ranking) => self.ranking = Some(ranking),
             Update::Verdict(verdict) => self.verdict = Some(verdict),
             Update::Trace(trace) => self.trace = Some(trace),
             Update::CloseUp(close_up) => self.close_up = Some(close_up),

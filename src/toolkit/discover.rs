@@ -176,6 +176,7 @@ impl Installation {
             Feature::Libcudacxx => has_all(&["cuda/std/version"]),
             Feature::Cub => self.cccl_version() >= Some(CUB_FOR_NVRTC),
             Feature::LaunchControl => self.cccl_version() >= Some(CCCL_WITH_LAUNCH_CONTROL),
+            Feature::GraphWhile => self.version >= (12, 4),
             Feature::Linker => self.nvjitlink.is_some(),
             Feature::DeviceRuntime | Feature::RuntimeForTarget => self.device_runtime.is_some(),
         }
@@ -219,7 +220,7 @@ mod tests {
         let found = Installation::at(root.path(), &[root.path().join("odd")]).unwrap();
         assert_eq!(found.version, (12, 6));
         let held: Vec<_> = Feature::iter().filter(|&feature| found.holds(feature)).collect();
-        assert_eq!(held, [Feature::CudaHeaders, Feature::Libcudacxx, Feature::Cub]);
+        assert_eq!(held, [Feature::CudaHeaders, Feature::Libcudacxx, Feature::Cub, Feature::GraphWhile]);
     }
 
     #[test]

@@ -19,6 +19,8 @@ pub enum Feature {
     Cub,
     #[strum(to_string = "cluster launch control (CUDA 12.9 and up)")]
     LaunchControl,
+    #[strum(to_string = "graph WHILE nodes (CUDA 12.4 and up)")]
+    GraphWhile,
     #[strum(to_string = "a matching nvJitLink")]
     Linker,
     #[strum(to_string = "libcudadevrt.a")]
@@ -46,6 +48,7 @@ impl Feature {
             if lexer::code_on_demand(&file.text).any(|(_, word)| word.starts_with("clusterlaunchcontrol_")) {
                 needed.push(Self::LaunchControl);
             }
+            needed.extend(lexer::mentions(&file.text, "cudaGraphSetConditional").then_some(Self::GraphWhile));
         }
         Self::all_for(target).filter(|feature| needed.contains(feature)).collect()
     }

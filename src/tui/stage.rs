@@ -144,7 +144,7 @@ impl App {
                 View::Answers,
                 self.step().view == View::Answers || (job.edited && workload.single_result.is_some()),
             ),
-            (View::Balance, workload.item == Item::Task),
+            (View::Balance, workload.item == Item::Task || workload.has_rows()),
             (View::Tree, linking == Linking::WithRuntime),
             (View::Picture, workload.draws),
             (View::Build, linking != Linking::None || job.edited || printed),

@@ -140,6 +140,9 @@ pub struct Log {
     /// Later blocks and child grids were made to start late, which brings races out.
     #[serde(default)]
     pub staggered: bool,
+    /// The first launch of a kernel in the file on screen. Any before it only prepare for it.
+    #[serde(default)]
+    pub featured: u32,
 }
 
 /// Events as plain numbers, which parse quickly and compress well.

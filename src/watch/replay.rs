@@ -97,7 +97,7 @@ impl Replay {
             return Self::default();
         }
         let (names, faults) = (Names::of(log), faults(log));
-        let chosen = faults.first().map_or((0, 0), |(_, event)| (event.launch, event.block));
+        let chosen = faults.first().map_or((log.featured, 0), |(_, event)| (event.launch, event.block));
         let thread =
             |event: &Event| ((event.launch, event.block) == chosen).then_some(Actor::Thread(event.thread));
         let block = |event: &Event| Some(Actor::block_of(event));

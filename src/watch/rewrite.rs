@@ -360,6 +360,10 @@ impl<'a> Rewriter<'a> {
 
     fn instruction(&mut self, instruction: &Instruction<'a>, text: &str) -> Result<()> {
         let (bare, operands) = (instruction.bare, &instruction.operands);
+        // The host repeats a watched call's rounds, so there is no WHILE node to tell.
+        if self.depth == Depth::Threads && instruction.callee() == Some("cudaGraphSetConditional") {
+            return Ok(());
+        }
         let is_dealt_with = self.follow_launches(instruction)?;
         let action = (self.depth == Depth::Threads && !is_dealt_with)
             .then(|| sites::action(instruction, |name| self.external.contains(name)));

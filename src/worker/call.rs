@@ -10,7 +10,7 @@ use super::rig::Rig;
 use crate::data::argument::Argument;
 use crate::data::buffer::{Launches, Role};
 use crate::data::size::Size;
-use crate::gpu::context::Graph;
+use crate::gpu::graph::Graph;
 use crate::gpu::kernel::{Kernel, Mode, Shape, Value, record, scalar};
 use crate::gpu::memory::{Memory, Region};
 use crate::gpu::tracer::TraceArgument;
@@ -36,6 +36,8 @@ pub struct Call<'a> {
     regions: BTreeMap<String, Region>,
     /// Recorded with the present kernels and pointers.
     graph: Option<Graph>,
+    /// The handle of its WHILE node.
+    again: u64,
     /// Within a call: the round or row, that row's length, and the launches so far.
     counter: u64,
     row_length: Option<u64>,
@@ -69,6 +71,7 @@ impl<'a> Call<'a> {
             own,
             regions,
             graph: None,
+            again: 0,
             counter: 0,
             row_length: None,
             launched: 0,
@@ -161,6 +164,7 @@ impl<'a> Call<'a> {
         self.perform(&plan.program.untimed)?;
         plan.program.call.iter().try_for_each(|operation| match operation {
             Operation::Graph(body) => self.record(body),
+            Operation::GraphWhile(body, _) if !self.is_watched => self.record_loop(body),
             _ => Ok(()),
         })
     }
@@ -213,6 +217,17 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    fn record_loop(&mut self, body: &[Operation]) -> Outcome<()> {
+        if self.graph.is_none() {
+            self.launched = 1;
+            self.graph = Some(self.rig.gpu.capture_loop(|again| {
+                self.again = again;
+                self.perform(body)
+            })?);
+        }
+        Ok(())
+    }
+
     fn perform(&mut self, operations: &[Operation]) -> Outcome<()> {
         let (params, gpu) = (&self.job.params, self.rig.gpu);
         for operation in operations {
@@ -227,6 +242,20 @@ impl<'a> Call<'a> {
                     for round in 0..params.get(Knob::Rounds) {
                         self.counter = round;
                         self.perform(body)?;
+                    }
+                }
+                Operation::GraphWhile(body, _) if !self.is_watched => {
+                    self.record_loop(body)?;
+                    self.graph.iter().try_for_each(|graph| gpu.launch_graph(graph))?;
+                }
+                // The watcher orders launches by their numbers, which a WHILE node would repeat.
+                Operation::UntilSettled(body, below) | Operation::GraphWhile(body, below) => {
+                    for round in 0..params.get(Knob::Rounds) {
+                        self.counter = round;
+                        self.perform(body)?;
+                        if self.region("residuals").part(4 * round, 4).read::<f32>()?[0] < *below {
+                            break;
+                        }
                     }
                 }
                 Operation::ReadBack(buffer, length) => {
@@ -304,6 +333,7 @@ impl<'a> Call<'a> {
             Argument::Knob(knob) => scalar(self.plan.values[<&str>::from(knob)]),
             Argument::Blocks => scalar(self.plan.launches[0].blocks.into()),
             Argument::Counter(_) => scalar(self.counter),
+            Argument::Condition => scalar(self.again),
             Argument::Trace => self.trace.numbered(self.launched),
             Argument::Struct { fields, .. } => record(fields.iter().map(|field| {
                 let bytes = field.number_type().map_or(8, |number| number.bytes(self.job.params.dtype()));

@@ -7,6 +7,7 @@ use crate::knob::params::Params;
 use crate::outcome::failure::Outcome;
 use crate::outcome::figure::Figure;
 use crate::outcome::picture::Picture;
+use crate::outcome::ranking::Ranking;
 use crate::outcome::verdict::Verdict;
 use crate::run::Update;
 use crate::text::quantity::counted;
@@ -95,5 +96,10 @@ impl Trial for Hearing<'_, '_> {
 
     fn show(&mut self, picture: Picture) {
         self.updates.push(Update::Picture(picture.into()));
+    }
+
+    fn show_ranking(&mut self, ranking: Ranking) {
+        let launches = self.call.plan.launches_in(ranking.residuals.len() as u64);
+        self.updates.extend([Update::Planned(launches), Update::Ranking(ranking.into())]);
     }
 }

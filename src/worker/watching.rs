@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::call::Call;
 use super::rig::Rig;
+use crate::code::lexer::mentions;
 use crate::launch::job::{Job, Logging};
 use crate::launch::recipe::Way;
-use crate::launch::variant::Flaw;
+use crate::launch::variant::{Flaw, Launch};
 use crate::lesson::files::by_ownership;
 use crate::outcome::failure::{Cause, Failure, Outcome};
 use crate::outcome::verdict::Finding;
@@ -23,13 +24,15 @@ pub fn watch<R>(call: &mut Call, then: impl FnOnce(&mut Call) -> Outcome<R>) -> 
     // Late blocks bring out a race, and what a barrier for the grid does about it.
     let waits = job.variant.recipe.has(Way::Cooperative) && !job.is_on_trial();
     let staggered = job.flaw() == Some(Flaw::Race) || waits;
+    let is_on_screen = |launch: &Launch| mentions(&job.source.main.text, &launch.kernel);
+    let featured = job.variant.launches.iter().position(is_on_screen).unwrap_or(0) as u32;
     let start = watcher.start(&call.extents(), staggered)?;
     call.rewritten(&unit, bytemuck::bytes_of(&start), |call| {
         call.once()?;
         let ((mut events, overflowed), dependent) =
             (watcher.collect()?, job.variant.recipe.has(Way::DependentLaunch));
         rig.renumber(events.iter_mut().map(|event| &mut event.sm));
-        let log = Log { sites, events, buffers: call.extents(), overflowed, dependent, staggered };
+        let log = Log { sites, events, buffers: call.extents(), overflowed, dependent, staggered, featured };
         Ok((CloseUp::new(job.setting().params, log), then(call)?))
     })
 }

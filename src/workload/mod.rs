@@ -4,6 +4,7 @@ pub mod declared;
 mod histogram;
 mod increment;
 mod mandelbrot;
+mod pagerank;
 pub mod reduce;
 mod rounds;
 pub mod rows;
@@ -38,6 +39,7 @@ static BUILT_IN: LazyLock<Vec<AnyWorkload>> = LazyLock::new(|| {
         AnyWorkload::new(mandelbrot::Mandelbrot),
         AnyWorkload::new(tiles::Tiles),
         AnyWorkload::new(histogram::Histogram),
+        AnyWorkload::new(pagerank::PageRank),
     ]
 });
 
@@ -88,6 +90,8 @@ pub struct Outline {
     /// The output, if that is one value which the CPU waits for.
     pub single_result: Option<&'static str>,
     pub draws: bool,
+    /// Its rounds end with the first whose entry in the buffer `residuals` is below this.
+    pub settles_below: Option<f32>,
     /// Set if it can take a graph of the user's in the place of its generated data.
     pub graph: Option<GraphKnobs>,
     /// A setting small enough to follow thread by thread.
@@ -153,6 +157,7 @@ impl Outline {
             streamed: None,
             single_result: None,
             draws: false,
+            settles_below: None,
             graph: None,
             tiny: Params::default(),
             awkward: vec![Params::default()],
@@ -173,6 +178,10 @@ impl Outline {
     /// Whether a graph's file would leave no choice in this knob.
     pub fn leaves_to_graph(&self, knob: Knob) -> bool {
         self.graph.is_some_and(|of| knob == of.vertices || knob == of.edges || of.unused.contains(&knob))
+    }
+
+    pub fn has_rows(&self) -> bool {
+        self.shared_out.is_some_and(|items| items.offsets.is_some())
     }
 
     /// The knob that time grows in proportion to.

@@ -6,6 +6,7 @@ use crate::knob::params::Params;
 use crate::outcome::failure::Outcome;
 use crate::outcome::figure::Figure;
 use crate::outcome::picture::Picture;
+use crate::outcome::ranking::Ranking;
 use crate::outcome::verdict::Verdict;
 
 /// Elements made and uploaded at a time, so that the host never holds a whole input.
@@ -38,6 +39,8 @@ pub trait Trial: Card {
     fn report(&mut self, figure: Figure, value: f64);
 
     fn show(&mut self, picture: Picture);
+
+    fn show_ranking(&mut self, ranking: Ranking);
 }
 
 pub trait Judge {

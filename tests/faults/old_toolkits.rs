@@ -73,10 +73,11 @@ fn needing_setup(version: &str, target: u32) -> Vec<String> {
 
 #[test]
 #[ignore = "needs micromamba"]
-fn cuda_12_0_and_12_4_build_all_but_cub() {
-    for (version, target) in [("12.0", 60), ("12.0", 90), ("12.4", 89)] {
-        assert_eq!(needing_setup(version, target), ["two-stage/cub_block.cu"], "{version}");
-    }
+fn cuda_12_0_and_12_4_build_all_but_cub_and_newer_graphs() {
+    let (cub, graph_while) = ("two-stage/cub_block.cu", "pagerank/graph_while.cu");
+    assert_eq!(needing_setup("12.0", 60), [cub, graph_while]);
+    assert_eq!(needing_setup("12.0", 90), [cub, graph_while]);
+    assert_eq!(needing_setup("12.4", 89), [cub]);
 }
 
 #[test]

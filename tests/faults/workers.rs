@@ -237,3 +237,11 @@ fn a_driver_that_cannot_divide_the_card_says_why() {
         }
     }
 }
+
+#[test]
+fn a_while_node_needs_a_driver_that_has_them() {
+    let run = "run pagerank --variant graph-while --n 100 --iterations 1";
+    Sandbox::new("version=12020").run(run).expect(3, &["a WHILE node needs a driver for CUDA 12.4"]);
+    // The graph is built and launched, but this driver does not compute its answer.
+    Sandbox::new("sums").run(run).expect(1, &["WRONG", "must add up to 1"]);
+}

@@ -38,6 +38,7 @@ fn card() -> impl Strategy<Value = Device> {
         threads_per_sm,
         l2: u64::from(sms) << 18,
         cooperative: true,
+        driver: 13_000,
         ..Device::default()
     })
 }

@@ -228,6 +228,12 @@ driver! {
     cuModuleUnload() => 0;
     cuStreamBeginCapture_v2() => 0;
     cuStreamEndCapture() => 0;
+    cuGraphCreate() => 0;
+    cuGraphConditionalHandleCreate() => 0;
+    // The offset is that of `conditional.phGraph_out` in `CUgraphNodeParams`.
+    cuGraphAddNode(_out: usize, _graph: usize, _after: usize, _count: usize, node: *mut *mut u8) =>
+        give(node.byte_add(32), calloc(8, 1));
+    cuStreamBeginCaptureToGraph() => 0;
     cuGraphInstantiateWithFlags() => 0;
     cuGraphUpload() => 0;
     cuGraphLaunch() => 0;

@@ -45,9 +45,3 @@ struct Pieces {
     }
   }
 };
-
-// Calls take turns with two sets of totals; each clears the other's.
-__device__ inline void clear_totals(T* next_out, unsigned rows) {
-  for (size_t row = grid_thread(); row < rows; row += grid_threads())
-    next_out[row] = identity();
-}

@@ -70,3 +70,9 @@ __device__ void warp_rows(const T* in, const size_t* offsets,
     if (end > begin && lane % 4 == 0) store(row, mine);
   }
 }
+
+// Calls take turns with two sets of totals; each clears the other's.
+__device__ inline void clear_totals(T* next_out, unsigned rows) {
+  for (size_t row = grid_thread(); row < rows; row += grid_threads())
+    next_out[row] = identity();
+}

@@ -87,7 +87,7 @@ pub fn write(job: &Job, host: &HostCode, example: &Example, reference: Option<&s
         lines.push(format!("{element}* {name} = {place};"));
     }
     lines.push("cudaStream_t stream;\ncheck(cudaStreamCreate(&stream));".into());
-    lines.extend(recipe.has(Way::Graph).then(|| "cudaGraphExec_t graph = nullptr;".into()));
+    lines.extend(recipe.keeps_a_graph().then(|| "cudaGraphExec_t graph = nullptr;".into()));
     if let Some(call) = reference {
         let renamed =
             |word: &str| outputs().any(|buffer| buffer.name == word).then(|| format!("reference_{word}"));

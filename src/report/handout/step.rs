@@ -11,6 +11,7 @@ use crate::lesson::Lesson;
 use crate::lesson::prose::{Prose, Role};
 use crate::lesson::step::{Challenge, Prediction, Step, View};
 use crate::report::answer::Answer;
+use crate::report::ranks;
 use crate::report::spread;
 use crate::report::staging::{Choices, Staging};
 use crate::report::words;
@@ -103,7 +104,12 @@ impl Handout<'_> {
             View::Sweep => staging.sweep().map(|sweep| charts::sweep(&sweep)),
             View::Balance => timeline::balance(lanes),
             View::Tree => staging.grid_names().map(|names| timeline::tree(&names)),
-            View::Picture => picture::mandelbrot(run),
+            View::Picture => match &run.ranking {
+                Some(ranking) => {
+                    ranks::sheet(ranking, text::SHEET_WIDTH, 14).map(|sheet| text::sheet(&sheet))
+                }
+                None => picture::mandelbrot(run),
+            },
             View::Build => Some(text::build_log(job, run)),
             View::Code | View::Host | View::Text => None,
         };

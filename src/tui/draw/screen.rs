@@ -17,6 +17,7 @@ use super::{
     balance, build, code, compare, grid, knobs, overlay, panel, picture, results, sheet, sweep, tree,
 };
 use crate::lesson::step::View;
+use crate::report::ranks;
 use crate::report::spread;
 use crate::report::staging::Staging;
 use crate::tui::app::{App, Overlay};
@@ -288,7 +289,11 @@ impl<'a> Screen<'a> {
             View::Tree => {
                 staging.grid_names().and_then(|names| tree::draw(&names, scroll, theme, area, buffer))
             }
-            View::Picture => run.and_then(|run| picture::draw(run, theme, area, buffer)),
+            View::Picture => run.and_then(|run| match &run.ranking {
+                Some(ranking) => ranks::sheet(ranking, area.width.into(), area.height.into())
+                    .and_then(|sheet| sheet::draw(&sheet, 0, &Default::default(), theme, area, buffer)),
+                None => picture::draw(run, theme, area, buffer),
+            }),
             View::Build => {
                 run.and_then(|run| build::draw(&staging.now.job, run, scroll, theme, area, buffer))
             }

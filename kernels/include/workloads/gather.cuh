@@ -1,0 +1,22 @@
+// PageRank's gather, with equal work for every warp.
+#pragma once
+#include "pagerank.cuh"
+#include "walk.cuh"
+
+// [gather]
+// Only a stretch's first and last rows can be shared with other warps.
+template <int VECTORS, int WARPS>
+__device__ void gather_stretch(Stretch mine, Edges edges, Ranks ranks) {
+  __shared__ RowScan<VECTORS> tiles[WARPS];
+  auto share = [&](size_t edge) {
+    return ranks.shares[__ldcs(edges.sources + edge)];
+  };
+  walk(mine, edges.offsets, share, tiles[threadIdx.x / 32], ranks.sums);
+}
+// [/gather]
+
+__global__ void __launch_bounds__(256, 4)
+    gather(Edges edges, Ranks ranks) {
+  Stretch mine = my_stretch(edges.n, edges.offsets, edges.vertices);
+  gather_stretch<3, 8>(mine, edges, ranks);
+}
