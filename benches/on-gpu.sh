@@ -18,9 +18,9 @@ check() {
 sanitize() {
   local tool lesson status=0
   for tool in memcheck racecheck synccheck; do
-    for lesson in blocks atomics two-stage grid-sync dynamic-parallelism work-stealing; do
+    for lesson in blocks atomics two-stage grid-sync dynamic-parallelism work-stealing pagerank; do
       # The other tools report every device-side launch as unsupported.
-      [[ $lesson == dynamic-parallelism && $tool != memcheck ]] && continue
+      [[ $lesson =~ dynamic-parallelism|pagerank && $tool != memcheck ]] && continue
       echo "== $tool $lesson"
       CUDA_LESSONS_DEADLINE=60 timeout 120 compute-sanitizer --tool "$tool" --target-processes all \
         --error-exitcode 1 "$binary" check "$lesson" --small || status=1

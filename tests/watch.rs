@@ -165,6 +165,19 @@ fn a_finding_speaks_of_the_learner_s_buffers_and_threads() {
 }
 
 #[test]
+fn only_two_updates_of_one_place_are_told_to_use_an_atomic() {
+    let said = |script| found_in(&log(script))[0].message.clone();
+    assert_eq!(
+        said("0.0.0 read g0 @7; 0.0.1 read g0 @7; 0.0.0 write g0 @7; 0.0.1 write g0 @7"),
+        "line 7 races with itself: thread 0 and thread 1 each read `out[0]` and write it back, so one update can be lost; that takes an atomic"
+    );
+    // A level of a tree, with no barrier after the last.
+    let tree =
+        said("0.0.1 read s1 @7; 0.0.1 write s1 @7; 0.0.0 read s0 @7; 0.0.0 read s1 @7; 0.0.0 write s0 @7");
+    assert!(tree.contains("no barrier comes between"), "{tree}");
+}
+
+#[test]
 fn what_cannot_be_followed_is_never_clean_and_never_blamed() {
     let clean = log("0.0.0 write g0");
     let crowd: Vec<_> = (0..2000).map(|block| format!("0.{block}.0 fence")).collect();

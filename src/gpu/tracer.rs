@@ -1,12 +1,13 @@
 //! The host's side of `trace.cuh`.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::context::Gpu;
 use super::kernel::Value;
-use super::memory::Memory;
+use super::memory::{Memory, Region};
 use crate::code::constant::cuda_constant;
 use crate::outcome::failure::Outcome;
 use crate::outcome::trace::{FIRST_CHILD, MOST_SPANS, Trace, TraceEntry};
@@ -16,6 +17,8 @@ const PLACE_BITS: u32 = cuda_constant!("include/basics/trace.cuh", "PLACE_BITS")
 const END_SLOTS: u32 = cuda_constant!("include/basics/trace.cuh", "END_SLOTS") as u32;
 const END_SPREAD: u32 = cuda_constant!("include/basics/trace.cuh", "END_SPREAD") as u32;
 const ENTRY_BYTES: u64 = size_of::<TraceEntry>() as u64;
+/// End slots are fetched this many at a time, as most runs use few of them.
+const PAGE_SLOTS: u32 = END_SLOTS / 128;
 
 /// `Trace` in `trace.cuh`. All zeros logs nothing.
 #[repr(C)]
@@ -85,8 +88,8 @@ impl Tracer {
     }
 
     pub fn collect(&self, span_limit: usize) -> Outcome<Trace> {
-        let words = self.counts.0.read::<u32>()?;
-        let (counts, ends) = words.split_at(self.queues as usize * COUNT_STRIDE);
+        let count_bytes = u64::from(self.queues) * COUNT_STRIDE as u64 * 4;
+        let counts = self.counts.0.part(0, count_bytes).read::<u32>()?;
         let (mut entries, mut dropped) = (Vec::new(), 0);
         for (queue, &count) in counts.iter().step_by(COUNT_STRIDE).enumerate() {
             let count = count.wrapping_sub((queue as u32) << PLACE_BITS);
@@ -102,13 +105,13 @@ impl Tracer {
         }
         // A slot stays blank if its block never closed its span.
         entries.retain(|entry| *entry != TraceEntry::zeroed());
-        end_with_last_warps(&mut entries, ends.as_chunks().0);
+        end_with_last_warps(&mut entries, self.counts.0.part(count_bytes, u64::from(END_SLOTS) * 8))?;
         Ok(Trace::from_log(&entries, dropped, span_limit))
     }
 }
 
 /// Lengthens each block's last bar to the time that `Trace::leave` kept, unless another grid took the slot.
-fn end_with_last_warps(entries: &mut [TraceEntry], ends: &[[u32; 2]]) {
+fn end_with_last_warps(entries: &mut [TraceEntry], ends: Region) -> Outcome<()> {
     let mut last_bars: HashMap<(u32, u32), &mut TraceEntry> = HashMap::with_capacity(entries.len());
     for bar in entries.iter_mut().filter(|entry| entry.is_bar()) {
         // A WHILE node repeats a launch under one number, so a block's bars may be in several queues.
@@ -117,8 +120,17 @@ fn end_with_last_warps(entries: &mut [TraceEntry], ends: &[[u32; 2]]) {
             last_bars.insert(whose, bar);
         }
     }
+    let (mut pages, page_bytes) = (HashMap::new(), u64::from(PAGE_SLOTS) * 8);
     for ((launch, block), bar) in last_bars {
-        let [time, whose] = ends[(launch.wrapping_mul(END_SPREAD).wrapping_add(block) % END_SLOTS) as usize];
+        let slot = launch.wrapping_mul(END_SPREAD).wrapping_add(block) % END_SLOTS;
+        let page: &Vec<[u32; 2]> = match pages.entry(u64::from(slot / PAGE_SLOTS)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let fetched = ends.part(new.key() * page_bytes, page_bytes).read()?;
+                new.insert(fetched)
+            }
+        };
+        let [time, whose] = page[(slot % PAGE_SLOTS) as usize];
         if whose == launch.wrapping_mul(4096) + block / END_SLOTS
             && time != 0
             && time.wrapping_sub(bar.end) as i32 > 0
@@ -126,4 +138,5 @@ fn end_with_last_warps(entries: &mut [TraceEntry], ends: &[[u32; 2]]) {
             bar.end = time;
         }
     }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! A mistake in a log, in a learner's words.
 
-use super::log::{Action, Event, IS_MISALIGNED, Log, Strength};
+use super::log::{Action, Event, IS_MISALIGNED, IS_SHARED, Log, Strength};
 use super::names::Names;
 use crate::code::source::File;
 use crate::outcome::trace::FIRST_CHILD;
@@ -53,6 +53,18 @@ impl<'a> Explainer<'a> {
         }
     }
 
+    /// Whether its thread both reads and writes that place on that line, as `+=` does.
+    fn is_update(&self, event: &Event) -> bool {
+        let whose = |it: &Event| (it.launch, it.block, it.thread, it.address, it.flags & IS_SHARED);
+        let alike = self.log.events.iter().filter(|it| whose(it) == whose(event));
+        let verbs: Vec<_> = alike
+            .filter(|it| matches!(self.log.sites[it.site as usize].action, Action::Access(_)))
+            .filter(|it| self.line(it) == self.line(event))
+            .map(|it| self.verb(it))
+            .collect();
+        verbs.contains(&"reads") && verbs.contains(&"writes")
+    }
+
     /// Names two threads by what tells them apart, and says what they lack.
     fn rivals(first: &Event, second: &Event) -> ([String; 2], &'static str) {
         let (both, is_child) = ([first, second], |event: &Event| event.launch >= FIRST_CHILD);
@@ -87,6 +99,9 @@ impl<'a> Explainer<'a> {
         let ([one, other], lack) = Self::rivals(first, second);
         let (verb, thread) = (self.verb(first), format!("thread {} of block {}", first.thread, first.block));
         let message = match kind {
+            FindingKind::Race if here == there && self.is_update(first) && self.is_update(second) => format!(
+                "{here} races with itself: {one} and {other} each read {target} and write it back, so one update can be lost; that takes an atomic"
+            ),
             FindingKind::Race => {
                 let lines = if here == there {
                     format!("{here} races with itself")
