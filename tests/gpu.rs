@@ -9,6 +9,7 @@ use std::time::Duration;
 use common::promises;
 use common::pty::Pty;
 use common::stage::{COURSE, Stage};
+use cuda_lessons::launch::recipe::Way;
 use cuda_lessons::lesson::step::View;
 use cuda_lessons::runner::WorkerCommand;
 use cuda_lessons::runner::blocking::Worker;
@@ -271,6 +272,11 @@ fn walk_the_course_on(sms: u32) {
                 ));
             }
             let mut broken = promises::explanation(&stage);
+            // Child grids run on the whole card, so they are no match for kernels that are confined.
+            let escapes = |pick| lesson.job(pick).variant.recipe.has(Way::DeviceLaunch);
+            if step.compare.iter().any(escapes) && !step.run.iter().any(escapes) {
+                broken.drain(..).for_each(|what| say(&format!("note: beside child grids, it {what}")));
+            }
             broken.extend(promises::invitation(&mut stage, &mut recorded));
             match exercises.iter().find(|(own, at, _)| own.name == lesson.name && *at == number) {
                 Some((.., solution)) => {

@@ -109,7 +109,7 @@ fn every_step_and_term_is_there_with_its_facts_filled() {
 #[test]
 fn answers_are_covered_and_only_the_instructor_gets_solutions() {
     for (page, told) in [(&*ATTENDEE, false), (&*INSTRUCTOR, true)] {
-        assert_eq!(page.contains("90-minute plan"), told);
+        assert_eq!(page.contains("120-minute plan"), told);
         for (step, article) in steps(page) {
             let (asks, title) = (step.predict.is_some(), &step.title);
             let (open, outcome) = article.split_once("class=\"outcome\"").unwrap();
@@ -158,7 +158,7 @@ fn hostile_text_stays_text_and_doubtful_runs_are_marked() {
     assert!(own.contains("cuda-lessons own --step 1 --lessons . --recording own.zip"));
 
     let taught: u32 = COURSE.lessons.iter().map(|lesson| lesson.minutes).sum();
-    assert!(page.contains(&format!("runs {} minutes over", 4 + taught + 30 - 90)));
+    assert!(page.contains(&format!("runs {} minutes over", 4 + taught + 30 + 10 - 120)));
     assert!(!INSTRUCTOR.contains("Ends late"));
 }
 

@@ -1,10 +1,10 @@
 // Exercise: the ranks should add up to 1, but some leaks away.
 #include "gather.cuh" // start and gather
 
-// [fix]
 __global__ void fix_me(Edges edges, Ranks ranks, unsigned round) {
   // stranded[round] is the rank of the vertices with no edges out.
   float spread = 1 - DAMPING + DAMPING * ranks.stranded[round];
+  // [fix]
   float moved = 0;
   unsigned v = blockIdx.x * blockDim.x + threadIdx.x;
   for (; v < edges.vertices; v += gridDim.x * blockDim.x) {
@@ -15,5 +15,5 @@ __global__ void fix_me(Edges edges, Ranks ranks, unsigned round) {
     if (edges.degrees[v] > 0) ranks.shares[v] = rank / edges.degrees[v];
   }
   add_to_total(&ranks.residuals[round], moved);
+  // [/fix]
 }
-// [/fix]

@@ -41,21 +41,27 @@ fn statements(file: &File) -> Vec<LaunchStatement> {
     let statement = |open: usize| {
         let close = (open + 3..words.len()).find(|&at| starts(at, ">>>"))?;
         let arguments = (close..words.len()).find(|&at| words[at].1 == "(")?;
-        let (offset, kernel) = name_before(&words[..open])?;
-        let end = words[closing(&words, arguments)].0;
-        let lines = line_at(&file.text, offset)..=line_at(&file.text, end);
+        let kernel = name_before(&words[..open])?;
+        // A macro around the launch is logged by the line on which it begins.
+        let first = words[..open].iter().rposition(|word| [";", "{", "}"].contains(&word.1));
+        let (start, end) = (words[first.map_or(0, |at| at + 1)].0, words[closing(&words, arguments)].0);
+        let lines = line_at(&file.text, start)..=line_at(&file.text, end);
         Some(LaunchStatement { kernel: kernel.into(), stream: stream(&words[open + 3..close]), lines })
     };
     (0..words.len()).filter(|&at| starts(at, "<<<")).filter_map(statement).collect()
 }
 
 /// The last name that is not among a template's arguments.
-fn name_before<'a>(words: &[Word<'a>]) -> Option<Word<'a>> {
+fn name_before<'a>(words: &[Word<'a>]) -> Option<&'a str> {
     let mut depth = 0;
-    words.iter().copied().rfind(|&(_, word)| {
-        depth += i32::from(word == ">") - i32::from(word == "<");
-        depth == 0 && is_name(word)
-    })
+    words
+        .iter()
+        .copied()
+        .rfind(|&(_, word)| {
+            depth += i32::from(word == ">") - i32::from(word == "<");
+            depth == 0 && is_name(word)
+        })
+        .map(|word| word.1)
 }
 
 fn stream(configuration: &[Word]) -> Stream {
@@ -75,12 +81,12 @@ mod tests {
     #[test]
     fn a_launch_has_its_kernel_its_stream_and_all_its_lines() {
         let text = "// not<<<1, 1>>>();\na<<<dim3(1, 2, 3), min(4, 5)>>>(x);\n\
-            CHECKED(l, b<T, 4><<<1, 2, 0, cudaStreamTailLaunch>>>(\nf(x)));\nc<<<1, 2, 0, mine>>>(); d<<<";
+            CHECKED(l,\nb<T, 4><<<1, 2, 0, cudaStreamTailLaunch>>>(\nf(x)));\nc<<<1, 2, 0, mine>>>(); d<<<";
         let found = statements(&File { name: "k.cu".into(), text: text.into() });
         let found = Vec::from_iter(found.iter().map(|it| (&*it.kernel, it.stream, it.lines.clone())));
         assert_eq!(
             found,
-            [("a", Stream::Default, 2..=2), ("b", Stream::Tail, 3..=4), ("c", Stream::Named, 5..=5)]
+            [("a", Stream::Default, 2..=2), ("b", Stream::Tail, 3..=5), ("c", Stream::Named, 6..=6)]
         );
     }
 }

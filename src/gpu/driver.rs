@@ -66,6 +66,7 @@ functions! {
     cuModuleGetGlobal_v2(out: *mut u64, bytes: *mut usize, module: CUmodule, name: *const c_char);
     cuModuleUnload(module: CUmodule);
     cuFuncGetAttribute(out: *mut i32, attribute: CUfunction_attribute, kernel: CUfunction);
+    cuFuncSetAttribute(kernel: CUfunction, attribute: CUfunction_attribute, value: i32);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(out: *mut i32, kernel: CUfunction, threads: i32, shared: usize);
     cuLaunchKernelEx(config: *const CUlaunchConfig, kernel: CUfunction, arguments: *mut *mut c_void, extra: *mut *mut c_void);
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize);

@@ -124,6 +124,13 @@ impl Kernel {
         }
     }
 
+    /// Lets a launch have this much dynamic shared memory, even if the block then has over 48 KiB in all.
+    pub fn allow_shared(&self, bytes: u32) -> Outcome<()> {
+        let most = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the handle is live.
+        unsafe { driver::cuFuncSetAttribute(self.handle, most, bytes as i32) }.checked()
+    }
+
     /// Queues a launch. `arguments` must follow the kernel's signature.
     pub fn launch(&self, shape: Shape, arguments: &[Value]) -> Outcome<()> {
         // The zeroed spares keep the driver within our memory should a macro hide parameters from us.

@@ -109,7 +109,7 @@ impl Course {
     pub fn timetable(&self) -> Timetable {
         let has_exercise = self.lessons.iter().flat_map(|lesson| &lesson.steps).any(|step| step.is_exercise);
         let (session, exercise, least_questions): (u32, _, _) = match self.track() {
-            Track::Whole => (90, 0, 0),
+            Track::Whole => (120, EXERCISE_MINUTES, 0),
             Track::Core => (60, if has_exercise { 0 } else { EXERCISE_MINUTES }, CORE_QUESTION_MINUTES),
         };
         let lessons: u32 = self.lessons.iter().map(|lesson| lesson.minutes).sum();

@@ -109,7 +109,9 @@ impl Replay {
     /// Whether the threads of one block tell more than the blocks do.
     pub fn opens_on_threads(&self) -> bool {
         let is_within = |(a, b): &(Event, Event)| (a.launch, a.block) == (b.launch, b.block);
-        self.block.is_none() || self.faults.first().is_some_and(is_within)
+        // Blocks that only read and then write have done all that is worth seeing in between.
+        let is_inward = self.of_blocks.len() <= 2 && self.of_threads.iter().any(Move::is_in_shared_memory);
+        self.block.is_none() || self.faults.first().map_or(is_inward, is_within)
     }
 }
 

@@ -141,6 +141,12 @@ impl<'a> Call<'a> {
         work: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
         self.rig.load(unit)?.module.iter().try_for_each(|module| module.set_probe_log(log))?;
+        // The copy has shared memory of its own, on top of the kernel's.
+        for (kernel, planned) in self.rig.kernels(self.job, unit)?.iter().zip(&self.plan.launches) {
+            kernel.allow_shared(planned.dynamic_shared).map_err(|_| {
+                Cause::Unsupported.because("it leaves this card no shared memory for watching it")
+            })?;
+        }
         self.with_copy(unit, TraceArgument::default(), work)
     }
 

@@ -25,8 +25,9 @@ static SETTLED: LazyLock<f32> = LazyLock::new(|| float_in(HEADER, "SETTLED"));
 
 /// As a share of each rank.
 const RANK_TOLERANCE: f64 = 1e-4;
-/// Rounding moves a residual by this much, and so may end the rounds one sooner or later.
-const RESIDUAL_NOISE: f64 = 3e-6;
+/// Rounding moves a residual by this much, and so may end the rounds sooner or later.
+const LEAST_NOISE: f64 = 3e-6;
+const MOST_NOISE: f64 = 8e-6;
 const TOP: usize = 16;
 /// Vertices that a thread takes at a time.
 const CHUNK: usize = 1024;
@@ -162,6 +163,14 @@ impl Workload for PageRank {
 /// The ranks after a number of rounds at which a right kernel might stop.
 type Ending = (usize, Vec<f64>);
 
+/// More where long rows hold most of the edges, and so most of the rank.
+fn residual_noise(inward: &Graph) -> f64 {
+    let lengths = inward.offsets.windows(2).map(|row| (row[1] - row[0]) as f64);
+    let edges = inward.offsets[inward.vertices()].max(1) as f64;
+    let roundings = lengths.map(|length| length / edges * length.sqrt()).sum::<f64>();
+    (LEAST_NOISE + roundings * f64::from(f32::EPSILON) / 2.0).min(MOST_NOISE)
+}
+
 /// In f64: each round's residual, and the endings.
 fn solve(
     inward: &Graph,
@@ -171,6 +180,7 @@ fn solve(
 ) -> Outcome<(Vec<f64>, Vec<Ending>)> {
     let (count, damping, settled) = (degrees.len() as f64, f64::from(*DAMPING), f64::from(*SETTLED));
     let (mut ranks, mut residuals, mut endings) = (vec![1.0 / count; degrees.len()], Vec::new(), Vec::new());
+    let noise = residual_noise(inward);
     for made in 1..=cap {
         card.progress(format!("ranking on the CPU, round {made}"))?;
         let vertices = || ranks.par_iter().zip(degrees).with_min_len(CHUNK);
@@ -183,10 +193,10 @@ fn solve(
         });
         let residual: f64 = moves.sum();
         residuals.push(residual);
-        if residual < settled + RESIDUAL_NOISE || made == cap {
+        if residual < settled + noise || made == cap {
             endings.push((made, ranks.clone()));
         }
-        if residual < settled - RESIDUAL_NOISE {
+        if residual < settled - noise {
             break;
         }
     }
@@ -207,10 +217,8 @@ impl Judge for Solution {
         let went_on = residuals.drain(made..).any(|moved| moved > 0.0);
         trial.report(Figure::LongestRow, self.longest_row() as f64);
         trial.show_ranking(self.ranking(&ranks, &residuals));
-        let verdict = self.verdict(&ranks, &residuals, went_on, RANK_TOLERANCE);
-        // What adding the longest row up in one chain of floats could cost.
-        let rounding = self.longest_row() as f64 * f64::from(f32::EPSILON);
-        let drifted = !verdict.passed && self.verdict(&ranks, &residuals, went_on, rounding).passed;
+        let verdict = self.verdict(&ranks, &residuals, went_on);
+        let drifted = !verdict.passed && !went_on && self.is_within_drift(&ranks, &residuals);
         let cause = if drifted { "; floats drift in a long row, so add it up in a double" } else { "" };
         Ok(Verdict { drifted, reason: verdict.reason + cause, ..verdict })
     }
@@ -242,11 +250,22 @@ impl Solution {
         }
     }
 
-    fn verdict(&self, ranks: &[f32], residuals: &[f32], went_on: bool, tolerance: f64) -> Verdict {
+    /// Whether adding the longest row up in one chain of floats explains all that is off.
+    /// That much noise can also move the last round, or keep the ranks from ever settling.
+    fn is_within_drift(&self, ranks: &[f32], residuals: &[f32]) -> bool {
+        let drift = self.longest_row() as f64 * f64::from(f32::EPSILON);
+        let exact_ranks = &self.endings.last().expect("the cap is an ending too").1;
+        let mut moves = residuals.iter().zip(self.residuals.iter().chain(std::iter::repeat(&0.0)));
+        ranks.iter().zip(exact_ranks).all(|(&got, exact)| (f64::from(got) - exact).abs() <= drift * exact)
+            && moves.all(|(&got, exact)| (f64::from(got) - exact).abs() <= drift)
+    }
+
+    fn verdict(&self, ranks: &[f32], residuals: &[f32], went_on: bool) -> Verdict {
         let (made, total) = (residuals.len(), ranks.iter().map(|&rank| f64::from(rank)).sum());
         let rounds = counted(made as u64, "round");
         let wrong = |reason| Verdict::new(false, 1.0, total, reason);
-        let is_near = |got: f64, exact: f64, noise: f64| (got - exact).abs() <= tolerance * exact + noise;
+        let is_near =
+            |got: f64, exact: f64, noise: f64| (got - exact).abs() <= RANK_TOLERANCE * exact + noise;
         if !is_near(total, 1.0, 0.0) {
             return wrong(format!("the ranks must add up to 1: {}", mismatch(1.0, total)));
         }
@@ -270,9 +289,8 @@ impl Solution {
             ));
         }
         let mut pairs = (1..).zip(residuals.iter().map(|&moved| f64::from(moved)).zip(&self.residuals));
-        if let Some((round, (got, exact))) =
-            pairs.find(|(_, (got, exact))| !is_near(*got, **exact, RESIDUAL_NOISE))
-        {
+        let noise = residual_noise(&self.inward);
+        if let Some((round, (got, exact))) = pairs.find(|(_, (got, exact))| !is_near(*got, **exact, noise)) {
             return wrong(format!("the residual of round {round} is wrong: {}", mismatch(*exact, got)));
         }
         let ended =
@@ -318,35 +336,46 @@ mod tests {
     }
 
     #[test]
+    fn noise_in_long_rows_is_told_from_a_mistake() {
+        let solution = solved(&Graph::generated(5, 100_003, 1), 128);
+        let (mut ranks, mut residuals) =
+            (narrowed(&solution.endings.last().unwrap().1), narrowed(&solution.residuals));
+        residuals[0] += 4e-6;
+        assert!(solution.verdict(&ranks, &residuals, false).passed);
+
+        residuals.pop();
+        residuals.extend([4e-5; 20]);
+        assert!(!solution.verdict(&ranks, &residuals, false).passed);
+        assert!(solution.is_within_drift(&ranks, &residuals));
+        ranks[0] *= 0.9;
+        assert!(!solution.is_within_drift(&ranks, &residuals));
+    }
+
+    #[test]
     fn each_kind_of_mistake_is_named() {
         let graph = Graph::generated(300, 2000, 1);
         let solution = solved(&graph, 128);
         let (ranks, residuals) =
             (narrowed(&solution.endings.last().unwrap().1), narrowed(&solution.residuals));
-        assert!(solution.verdict(&ranks, &residuals, false, RANK_TOLERANCE).passed);
+        assert!(solution.verdict(&ranks, &residuals, false).passed);
 
         let (mut swapped, mut halved) = (ranks.clone(), residuals.clone());
         swapped.swap(0, solution.ranking(&ranks, &residuals).top[0].vertex.parse().unwrap());
         halved[0] /= 2.0;
         let leaked = Vec::from_iter(ranks.iter().map(|rank| rank * 0.99));
         for (verdict, words) in [
-            (solution.verdict(&leaked, &residuals, false, RANK_TOLERANCE), "add up to 1"),
-            (solution.verdict(&[f32::NAN; 300], &residuals, false, RANK_TOLERANCE), "unset memory"),
-            (solution.verdict(&swapped, &residuals, false, RANK_TOLERANCE), "2 of 300 ranks wrong"),
-            (solution.verdict(&ranks, &residuals[..3], false, RANK_TOLERANCE), "stopped after 3 rounds"),
-            (solution.verdict(&ranks, &residuals, true, RANK_TOLERANCE), "went on"),
-            (solution.verdict(&ranks, &halved, false, RANK_TOLERANCE), "residual of round 1"),
+            (solution.verdict(&leaked, &residuals, false), "add up to 1"),
+            (solution.verdict(&[f32::NAN; 300], &residuals, false), "unset memory"),
+            (solution.verdict(&swapped, &residuals, false), "2 of 300 ranks wrong"),
+            (solution.verdict(&ranks, &residuals[..3], false), "stopped after 3 rounds"),
+            (solution.verdict(&ranks, &residuals, true), "went on"),
+            (solution.verdict(&ranks, &halved, false), "residual of round 1"),
         ] {
             assert!(!verdict.passed && verdict.reason.contains(words), "{}", verdict.reason);
         }
 
         let capped = solved(&graph, 2);
-        let verdict = capped.verdict(
-            &narrowed(&capped.endings[0].1),
-            &narrowed(&capped.residuals),
-            false,
-            RANK_TOLERANCE,
-        );
+        let verdict = capped.verdict(&narrowed(&capped.endings[0].1), &narrowed(&capped.residuals), false);
         assert!(verdict.passed && verdict.reason.ends_with("cap of 2 rounds"));
     }
 }

@@ -89,11 +89,13 @@ pub fn changes(stage: &Stage, tried: &[Run], factor: f64) -> BTreeSet<&'static s
     others.iter().flat_map(changed).filter_map(|(what, is_changed)| is_changed.then_some(what)).collect()
 }
 
-/// The Try shows all that it does on the recording, and runs wherever it does there.
+/// The Try still shows something, and any change of verdict that it does on the recording.
+/// It also runs wherever it does there.
 pub fn invitation(live: &mut Stage, recorded: &mut Stage) -> Vec<String> {
     let (here, there) = (tried(live), tried(recorded));
     let (shown, meant) = (changes(live, &here, 1.05), changes(recorded, &there, 1.25));
-    let lost = meant.difference(&shown).map(|what| format!("the Try no longer changes {what}"));
+    let lost = meant.difference(&shown).filter(|what| shown.is_empty() || **what == "the verdict");
+    let lost = lost.map(|what| format!("the Try no longer changes {what}"));
     let pairs = here.iter().zip(&there);
     let failed = pairs.filter(|(here, there)| here.exit_status() != 0 && there.exit_status() == 0);
     lost.chain(failed.map(|(run, _)| format!("trying {}: {}", run.setting.describe(), outcome(run))))

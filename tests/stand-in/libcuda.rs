@@ -207,6 +207,7 @@ driver! {
         4 => 32,   // registers
         _ => 0,
     });
+    cuFuncSetAttribute() => 0;
     cuOccupancyMaxActiveBlocksPerMultiprocessor(out: *mut u32, _kernel: usize, threads: u32) =>
         give(out, (2048 / threads).min(32));
     cuLaunchKernelEx(_config: usize, kernel: *const String, arguments: *const *const usize) => {

@@ -67,8 +67,8 @@ pub fn table(course: &Course) -> Markup {
                 @match course.track() {
                     Track::Core => { "Each has a minute, and an exercise has " (EXERCISE_MINUTES) "." }
                     Track::Whole => {
-                        "That is a brisk pace, and leaves " (counted(untimed as u64, "exercise")) " of about "
-                        (EXERCISE_MINUTES) " minutes each for afterwards. For an hour with an exercise in it, see "
+                        "That is a brisk pace, with time for one of the " (counted(untimed as u64, "exercise")) ", of about "
+                        (EXERCISE_MINUTES) " minutes each. For a single hour, see "
                         code { "cuda-lessons handout --core --instructor" } "."
                     }
                 }
