@@ -8,11 +8,12 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, 4)
     merge_path(const T* in, size_t n, const size_t* offsets,
                unsigned rows, T* out, T* next_out, Trace trace) {
   Span span(trace);
-  clear_totals(next_out, rows);
   // [walk]
   __shared__ RowScan<5> tiles[WARPS];
-  auto element = [&](size_t i) { return __ldcs(in + i); };
-  walk(my_stretch(n, offsets, rows), offsets, element,
+  auto itself = [](T element) { return element; };
+  walk(my_stretch(n, offsets, rows), in, n, offsets, itself,
        tiles[threadIdx.x / 32], out);
   // [/walk]
+  // Last, so that these writes do not hold up the reading.
+  clear_totals(next_out, rows);
 }

@@ -97,13 +97,15 @@ pub fn rules(job: &Job, index: usize) -> Vec<Rule> {
         Grid::BlockPerItem => at_least_one(workload.items.to_string()),
         Grid::Formula(formula) => at_least_one(formula.with("threads", &threads).to_string()),
         Grid::Plane(across, down) => blocks(format!("max({across}, 1) * max({down}, 1)")),
-        Grid::MergePath => within_room(
-            job,
-            vec![
-                rule("steps", format!("n + {ROW_COST} * {items}"), ""),
-                rule("wanted", enough_for("steps / 16"), "At least 16 steps for each thread."),
-            ],
-        ),
+        Grid::MergePath => {
+            // One kernel for every round searches only once, so shorter stretches pay.
+            let (least, why) = match job.variant.recipe.has(Way::Cooperative) {
+                true => (4, "At least 4 steps for each thread."),
+                false => (16, "At least 16 steps for each thread."),
+            };
+            let steps = rule("steps", format!("n + {ROW_COST} * {items}"), "");
+            within_room(job, vec![steps, rule("wanted", enough_for(&format!("steps / {least}")), why)])
+        }
         Grid::Streaming if job.params.given(Knob::Piece).is_some() => within_room(
             job,
             vec![

@@ -14,6 +14,12 @@ template <int VECTORS> struct alignas(16) RowScan {
     atomicOr(&ends[at / RUN], 1u << at % RUN);
   }
 
+  __device__ void put(unsigned vector, Vec vec) {
+    int4 bits;
+    memcpy(&bits, &vec, sizeof(bits));
+    reinterpret_cast<int4*>(values)[vector] = bits;
+  }
+
   // Leaves each row's total where it ends. The first row had `open`
   // before this tile. Returns the same for the next tile, to lane 31.
   __device__ T scan(T open) {
@@ -26,9 +32,7 @@ template <int VECTORS> struct alignas(16) RowScan {
         vec.item[k] = so_far = combine(so_far, vec.item[k]);
         if (my_ends >> (v * VEC + k) & 1) so_far = identity();
       }
-      int4 bits;
-      memcpy(&bits, &vec, sizeof(bits));
-      run[v] = bits;
+      put(lane * VECTORS + v, vec);
     }
     // A row may span several runs. Each lane takes in what the lanes
     // before it left open, back to the nearest in which a row ended.

@@ -3,28 +3,36 @@
 #include "merge_path.cuh"
 #include "row_scan.cuh"
 
-// Combines element(i) into out[row], which must hold the identity.
-// `tile` is in shared memory, and is this warp's alone.
-template <int VECTORS, class Element>
-__device__ void walk(Stretch stretch, const size_t* offsets,
-                     Element element, RowScan<VECTORS>& tile, T* out) {
-  constexpr unsigned RUN = VECTORS * VEC, TILE = 32 * RUN, LOOKS = 4;
+// Combines value_of(in[i]) into out[row], which must hold the identity.
+// `tile` is in shared memory, and is this warp's alone. Loads are wide,
+// so they overrun the stretch: its two ends are marked as a row's are.
+template <int VECTORS, class Item, class Value>
+__device__ void walk(Stretch stretch, const Item* in, size_t n,
+                     const size_t* offsets, Value value_of,
+                     RowScan<VECTORS>& tile, T* out) {
+  constexpr unsigned TILE = RowScan<VECTORS>::TILE;
+  constexpr unsigned LOOKS = VECTORS / 2 + 2;
   const Point from = stretch.from, to = stretch.to;
   unsigned lane = threadIdx.x % 32, row = from.row;
+  size_t tail = n / VEC * VEC; // what no whole vector holds
 
-  // Both of these are asked for a tile before they are needed.
-  T items[RUN];
+  // Items and ends are asked for a tile before they are needed.
+  int4 items[VECTORS] = {};
   auto fetch_items = [&](size_t base) {
-    if (base >= to.at) return;
-    unsigned low = max(from.at, base) - base;
-    unsigned count = min(to.at - base, size_t(TILE)) - low;
-    for (unsigned k = 0, i = lane; k < RUN; k++, i += 32)
-      items[k] = i - low < count ? element(base + i) : identity();
+    size_t limit = max(base, min(to.at, tail));
+    unsigned count = min(limit - base, size_t(TILE));
+    const int4* vectors = reinterpret_cast<const int4*>(in + base);
+    for (unsigned v = 0, i = lane; v < VECTORS; v++, i += 32)
+      if (i * VEC < count) items[v] = __ldcs(vectors + i);
+  };
+  auto end_of = [&](unsigned r) {
+    size_t beyond = r == to.row ? to.at : ~size_t(0);
+    return r < to.row ? offsets[r + 1] : beyond;
   };
   size_t ends[LOOKS];
   auto fetch_ends = [&] {
-    for (unsigned k = 0, r = row + lane; k < LOOKS; k++, r += 32)
-      ends[k] = r < to.row ? offsets[r + 1] : ~size_t(0);
+    for (unsigned k = 0; k < LOOKS; k++)
+      ends[k] = end_of(row + 32 * k + lane);
   };
 
   T open = identity(); // this lane's part of the unfinished row
@@ -32,15 +40,24 @@ __device__ void walk(Stretch stretch, const size_t* offsets,
   fetch_ends();
   fetch_items(base);
   for (; base < to.at; base += TILE) {
-    if (__all_sync(ALL_LANES, ends[0] > base + TILE)) { // no row ends
+    Vec got[VECTORS];
+    for (int v = 0; v < VECTORS; v++) {
+      Item item[VEC];
+      memcpy(item, &items[v], sizeof(int4));
+      for (int k = 0; k < VEC; k++) got[v].item[k] = value_of(item[k]);
+    }
+    bool goes_on = __all_sync(ALL_LANES, ends[0] > base + TILE);
+    if (goes_on && base >= from.at) {
       T all = identity();
-      for (T item : items) all = combine(all, item);
+      for (int v = VECTORS - 1; v >= 0; v--)
+        for (T value : got[v].item) all = combine(all, value);
       open = combine(open, all);
       fetch_items(base + TILE);
       continue;
     }
     tile.ends[lane] = 0;
     __syncwarp(); // the old marks are gone, and old totals are read
+    if (lane == 0 && from.at > base) tile.mark_end(from.at - base - 1);
     unsigned first = row, count;
     do {
       count = 0;
@@ -52,22 +69,24 @@ __device__ void walk(Stretch stretch, const size_t* offsets,
       row += count;
       fetch_ends();
     } while (count == 32 * LOOKS);
-    for (int k = 0; k < RUN; k++) tile.values[32 * k + lane] = items[k];
+    for (int v = 0; v < VECTORS; v++) tile.put(32 * v + lane, got[v]);
     fetch_items(base + TILE);
     __syncwarp(); // the values and marks are in place
+    if (to.at > tail) {
+      if (tail + lane < n && tail - base < TILE)
+        tile.values[tail + lane - base] = value_of(in[tail + lane]);
+      __syncwarp(); // and the array's last few
+    }
     open = tile.scan(warp_reduce(open));
     __syncwarp(); // so are the totals
+#pragma unroll 1
     for (unsigned r = first + lane; r < row; r += 32) {
-      size_t end = offsets[r + 1];
-      if (end <= max(offsets[r], base)) continue; // it is empty
+      size_t end = end_of(r);
+      if (end <= max(offsets[r], max(base, from.at))) continue; // empty
       T total = tile.values[end - base - 1];
-      // Atomic for the first row, as other warps may have part of it.
-      if (r == from.row) atomic_combine(&out[r], total);
+      // Atomic for the first and last, which other warps may share.
+      if (r == from.row || r == to.row) atomic_combine(&out[r], total);
       else out[r] = total;
     }
   }
-  open = warp_reduce(open);
-  // So may they of the last.
-  if (lane == 0 && to.at > max(from.at, offsets[to.row]))
-    atomic_combine(&out[to.row], open);
 }

@@ -8,10 +8,9 @@
 template <int VECTORS, int WARPS>
 __device__ void gather_stretch(Stretch mine, Edges edges, Ranks ranks) {
   __shared__ RowScan<VECTORS> tiles[WARPS];
-  auto share = [&](size_t edge) {
-    return ranks.shares[__ldcs(edges.sources + edge)];
-  };
-  walk(mine, edges.offsets, share, tiles[threadIdx.x / 32], ranks.sums);
+  auto share = [&](unsigned source) { return ranks.shares[source]; };
+  walk(mine, edges.sources, edges.n, edges.offsets, share,
+       tiles[threadIdx.x / 32], ranks.sums);
 }
 // [/gather]
 

@@ -1,5 +1,6 @@
 // PageRank, apart from the gather and from who repeats the rounds.
 #pragma once
+#include "reduce.cuh"
 #include "sums.cuh"
 
 constexpr float DAMPING = 0.85f; // the part of a rank that is passed on
@@ -30,6 +31,22 @@ __device__ inline void add_to_total(float* total, float mine) {
   __syncthreads(); // block_sum's shared memory is free again
 }
 
+// Two at once, with one barrier. Put another between two calls.
+__device__ inline void add_to_totals(float* first_total, float first,
+                                     float* second_total,
+                                     float second) {
+  __shared__ float2 of_warp[32];
+  unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  float2 sums = {warp_reduce(first), warp_reduce(second)};
+  if (lane == 0) of_warp[warp] = sums;
+  __syncthreads(); // every warp's sums are stored
+  if (warp > 0) return;
+  sums = lane < blockDim.x / 32 ? of_warp[lane] : float2{};
+  sums = {warp_reduce(sums.x), warp_reduce(sums.y)};
+  if (lane == 0) atomicAdd(first_total, sums.x);
+  if (lane == 1) atomicAdd(second_total, sums.y);
+}
+
 // Readies vertex v for a gather. Returns the rank that it strands.
 __device__ inline float set_rank(Ranks ranks, unsigned v, float rank,
                                  unsigned degree) {
@@ -52,6 +69,7 @@ __device__ inline void start_ranks(Edges edges, Ranks ranks) {
 // New ranks from the sums. What was not sent is spread over everyone.
 __device__ inline void update_ranks(Edges edges, Ranks ranks,
                                     unsigned round) {
+  if (blockIdx.x * blockDim.x >= edges.vertices) return;
   float spread = 1 - DAMPING + DAMPING * ranks.stranded[round];
   float moved = 0, stranded = 0;
   unsigned v = blockIdx.x * blockDim.x + threadIdx.x;
@@ -60,8 +78,8 @@ __device__ inline void update_ranks(Edges edges, Ranks ranks,
     moved += fabsf(rank - ranks.rank[v]);
     stranded += set_rank(ranks, v, rank, edges.degrees[v]);
   }
-  add_to_total(&ranks.residuals[round], moved);
-  add_to_total(&ranks.stranded[round + 1], stranded);
+  add_to_totals(&ranks.residuals[round], moved,
+                &ranks.stranded[round + 1], stranded);
 }
 // [/update]
 
