@@ -174,7 +174,7 @@ fn escape_cancels_a_stuck_run_and_the_next_works() {
 fn a_variant_that_the_card_cannot_run_shows_its_recording() {
     let sandbox = Sandbox::new("arch=80");
     let mut pty = open(&sandbox, "grid-sync --step 8 --view timeline");
-    pty.shows(&["RECORDED", "needs sm_90", "✓ valid"]).press("→").shows(&["‹128›", "RECORDED", "✓ valid"]);
+    pty.shows(&["RECORDED", "needs sm_90", "✓ valid"]).press("→").shows(&["‹32›", "RECORDED", "✓ valid"]);
     pty.press("5\r").shows(&["the nearest has rounds=4", "RECORDED", "✓ valid"]);
 }
 
