@@ -3,8 +3,10 @@
 #include "walk.cuh"
 
 constexpr int WARPS = 8;
+// On an SM. Doubles need more registers, which leaves room for fewer.
+constexpr int BLOCKS = sizeof(T) == 8 ? 3 : 4;
 
-extern "C" __global__ void __launch_bounds__(32 * WARPS, 4)
+extern "C" __global__ void __launch_bounds__(32 * WARPS, BLOCKS)
     merge_path(const T* in, size_t n, const size_t* offsets,
                unsigned rows, T* out, T* next_out, Trace trace) {
   Span span(trace);
