@@ -7,7 +7,7 @@
 // The grid may have any number of blocks, each of whole warps.
 __global__ void gather(const size_t* offsets, const unsigned* sources,
                        size_t n, unsigned vertices, const float* shares,
-                       float* sums) {
+                       double* sums) {
   // Your code goes here.
 }
 // [/write]

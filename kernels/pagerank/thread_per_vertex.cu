@@ -4,7 +4,7 @@
 // [gather]
 __global__ void gather(const size_t* offsets, const unsigned* sources,
                        unsigned vertices, const float* shares,
-                       float* sums) {
+                       double* sums) {
   unsigned v = blockIdx.x * blockDim.x + threadIdx.x;
   if (v >= vertices) return;
   double sum = 0; // a float would drift in a long row

@@ -3,7 +3,7 @@
 
 #include "gather.cuh"
 
-__global__ void __launch_bounds__(1024, 1)
+__global__ void __launch_bounds__(512, 2)
     all_rounds(Edges edges, Ranks ranks, unsigned rounds, Trace trace) {
   Span span(trace, PROLOGUE);
   auto grid = cooperative_groups::this_grid();
@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(1024, 1)
   // [rounds]
   for (unsigned round = 0; round < rounds; round++) {
     span.next(WORKING);
-    gather_stretch<1, 32>(mine, edges, ranks);
+    gather_stretch<1, 16>(mine, edges, ranks);
     span.next(WAITING);
     grid.sync(); // every sum is whole
     span.next(FINISHING);

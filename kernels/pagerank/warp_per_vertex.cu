@@ -4,7 +4,7 @@
 // [gather]
 __global__ void gather(const size_t* offsets, const unsigned* sources,
                        unsigned vertices, const float* shares,
-                       float* sums) {
+                       double* sums) {
   unsigned v = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
   unsigned lane = threadIdx.x % 32;
   if (v >= vertices) return; // a whole warp leaves, or none of it

@@ -100,7 +100,7 @@ pub fn rules(job: &Job, index: usize) -> Vec<Rule> {
         Grid::MergePath => {
             // One kernel for every round searches only once, so shorter stretches pay.
             let (least, why) = match job.variant.recipe.has(Way::Cooperative) {
-                true => (4, "At least 4 steps for each thread."),
+                true => (2, "At least 2 steps for each thread."),
                 false => (16, "At least 16 steps for each thread."),
             };
             let steps = rule("steps", format!("n + {ROW_COST} * {items}"), "");

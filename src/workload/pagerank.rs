@@ -43,8 +43,8 @@ impl Workload for PageRank {
             Buffer::new("degrees", CType::Unsigned, "vertices", Role::Input),
             Buffer::new("rank", CType::Float, "vertices", Role::Output),
             Buffer::new("shares", CType::Float, "vertices", Role::Intermediate),
-            Buffer::new("sums", CType::Float, "vertices", Role::Intermediate),
-            Buffer::new("stranded", CType::Float, "rounds + 1", Role::Intermediate),
+            Buffer::new("sums", CType::Double, "vertices", Role::Intermediate),
+            Buffer::new("stranded", CType::Double, "rounds + 1", Role::Intermediate),
             Buffer::new("residuals", CType::Float, "rounds + 1", Role::Output),
             Buffer::new("made", CType::Unsigned, "1", Role::Scratch),
         ];

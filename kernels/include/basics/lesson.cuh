@@ -70,9 +70,9 @@ __device__ inline void atomic_extreme(double* out, double x) {
 }
 
 // *out = combine(*out, x), as one step that nothing can interrupt.
-__device__ inline void atomic_combine(T* out, T x) {
+template <class Total> __device__ void atomic_combine(Total* out, T x) {
 #ifdef OP_SUM
-  atomicAdd(out, x);
+  atomicAdd(out, Total(x));
 #else
   atomic_extreme(out, x);
 #endif

@@ -6,10 +6,10 @@
 // Combines value_of(in[i]) into out[row], which must hold the identity.
 // `tile` is in shared memory, and is this warp's alone. Loads are wide,
 // so they overrun the stretch: its two ends are marked as a row's are.
-template <int VECTORS, class Item, class Value>
+template <int VECTORS, class Item, class Value, class Total>
 __device__ void walk(Stretch stretch, const Item* in, size_t n,
                      const size_t* offsets, Value value_of,
-                     RowScan<VECTORS>& tile, T* out) {
+                     RowScan<VECTORS>& tile, Total* out) {
   constexpr unsigned TILE = RowScan<VECTORS>::TILE;
   constexpr unsigned LOOKS = VECTORS / 2 + 2;
   const Point from = stretch.from, to = stretch.to;

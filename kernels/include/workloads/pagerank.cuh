@@ -15,25 +15,28 @@ struct Edges {
   unsigned vertices;
 };
 
+// Thousands of atomics into one float can lose so much to rounding that
+// the ranks never settle. So the totals that feed back are doubles.
 struct Ranks {
   float* rank;
   float* shares;    // what each vertex sends along each of its edges
-  float* sums;      // what each has been sent in this round
-  float* stranded;  // by round: the rank of those with no edges out
+  double* sums;     // what each has been sent in this round
+  double* stranded; // by round: the rank of those with no edges out
   float* residuals; // by round: how far all the ranks moved
 };
 
 // All the block's threads must call.
-__device__ inline void add_to_total(float* total, float mine) {
+template <class Total>
+__device__ void add_to_total(Total* total, float mine) {
   float of_block = block_sum(mine);
   // Atomic, because every block adds to the same total.
-  if (threadIdx.x == 0) atomicAdd(total, of_block);
+  if (threadIdx.x == 0) atomicAdd(total, Total(of_block));
   __syncthreads(); // block_sum's shared memory is free again
 }
 
 // Two at once, with one barrier. Put another between two calls.
 __device__ inline void add_to_totals(float* first_total, float first,
-                                     float* second_total,
+                                     double* second_total,
                                      float second) {
   __shared__ float2 of_warp[32];
   unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
@@ -44,7 +47,7 @@ __device__ inline void add_to_totals(float* first_total, float first,
   sums = lane < blockDim.x / 32 ? of_warp[lane] : float2{};
   sums = {warp_reduce(sums.x), warp_reduce(sums.y)};
   if (lane == 0) atomicAdd(first_total, sums.x);
-  if (lane == 1) atomicAdd(second_total, sums.y);
+  if (lane == 1) atomicAdd(second_total, double(sums.y));
 }
 
 // Readies vertex v for a gather. Returns the rank that it strands.
@@ -70,11 +73,12 @@ __device__ inline void start_ranks(Edges edges, Ranks ranks) {
 __device__ inline void update_ranks(Edges edges, Ranks ranks,
                                     unsigned round) {
   if (blockIdx.x * blockDim.x >= edges.vertices) return;
-  float spread = 1 - DAMPING + DAMPING * ranks.stranded[round];
+  float spread = 1 - DAMPING + DAMPING * float(ranks.stranded[round]);
   float moved = 0, stranded = 0;
   unsigned v = blockIdx.x * blockDim.x + threadIdx.x;
   for (; v < edges.vertices; v += gridDim.x * blockDim.x) {
-    float rank = spread / edges.vertices + DAMPING * ranks.sums[v];
+    float sum = ranks.sums[v];
+    float rank = spread / edges.vertices + DAMPING * sum;
     moved += fabsf(rank - ranks.rank[v]);
     stranded += set_rank(ranks, v, rank, edges.degrees[v]);
   }
