@@ -157,7 +157,10 @@ fn main() {
         time
     };
     report("key to frame, 200x50, two of the largest traces", (0..50).map(&mut key).collect());
-    println!("| interface's peak memory, there | {} MB |", megabytes(pty.id(), "VmHWM"));
+    let [peak, files] = ["VmHWM", "RssFile"].map(|field| megabytes(pty.id(), field));
+    println!(
+        "| interface's peak memory, there | {peak} MB, of which {files} are its mapped program and libraries |"
+    );
     drop(pty);
 
     for (lesson, solution) in [

@@ -42,7 +42,7 @@ jobs:
       - name: Embed the kernels with the line endings that they were recorded with
         run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
-      - run: pipx run maturin==1.17.3 build --locked --release
+      - run: pipx run maturin==1.17.3 build --locked --profile wheel
         env:
           # So that it needs no Visual C++ runtime.
           RUSTFLAGS: -C target-feature=+crt-static

@@ -80,6 +80,10 @@ impl Scene<'_> {
         self.now.figures.get(&figure).copied()
     }
 
+    fn samples(&self) -> Option<f64> {
+        Some(self.now.samples.wall_us.len() as f64).filter(|&n| n > 0.0)
+    }
+
     fn rounds_made(&self) -> Option<f64> {
         match self.now.workload.settles_below {
             Some(_) => Some(self.now.ranking.as_ref()?.residuals.len() as f64),
@@ -213,7 +217,8 @@ const FACTS: &[(&str, &[Need], Measure)] = &[
     ("got", &[], |s| count(s.now.verdict.as_ref()?.got.0)),
     ("kept", &[], |s| { let verdict = s.now.verdict.as_ref()?; percent(100.0 * verdict.got.0 / verdict.expected.0) }),
     ("answers", &[], |s| shown(s.now.distinct_answers()? as f64, |n| if n > 1.0 { format!("{n} different answers") } else { "one answer".into() })),
-    ("samples", &[], |s| count(Some(s.now.samples.wall_us.len() as f64).filter(|&n| n > 0.0)?)),
+    ("samples", &[], |s| count(s.samples()?)),
+    ("runs", &[], |s| shown(s.samples()?, |n| quantity::counted(n as u64, "run"))),
     ("sms", &[], |s| count(Some(s.now.device.sms).filter(|&sms| sms > 0)?)),
     ("blocks", &[], |s| count(s.launch()?.blocks)),
     ("all_threads", &[], |s| count(s.all_threads()?)),

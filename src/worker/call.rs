@@ -128,7 +128,7 @@ impl<'a> Call<'a> {
     pub fn traced<R>(&mut self, unit: &Unit, work: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R> {
         let trace = self.rig.instruments()?.tracer.start()?;
         match unit.logging {
-            Logging::Spans => self.with_copy(unit, trace, work),
+            Logging::Spans => self.with_copy(unit, self.rig.kernels(self.job, unit)?, trace, work),
             _ => self.rewritten(unit, trace.log(), work),
         }
     }
@@ -141,22 +141,24 @@ impl<'a> Call<'a> {
         work: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
         self.rig.load(unit)?.module.iter().try_for_each(|module| module.set_probe_log(log))?;
+        let kernels = self.rig.kernels(self.job, unit)?;
         // The copy has shared memory of its own, on top of the kernel's.
-        for (kernel, planned) in self.rig.kernels(self.job, unit)?.iter().zip(&self.plan.launches) {
+        for (kernel, planned) in kernels.iter().zip(&self.plan.launches) {
             kernel.allow_shared(planned.dynamic_shared).map_err(|_| {
                 Cause::Unsupported.because("it leaves this card no shared memory for watching it")
             })?;
         }
-        self.with_copy(unit, TraceArgument::default(), work)
+        self.with_copy(unit, kernels, TraceArgument::default(), work)
     }
 
     fn with_copy<R>(
         &mut self,
         unit: &Unit,
+        kernels: Vec<Kernel>,
         trace: TraceArgument,
         work: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
-        let plain = std::mem::replace(&mut self.kernels, self.rig.kernels(self.job, unit)?);
+        let plain = std::mem::replace(&mut self.kernels, kernels);
         (self.trace, self.graph, self.is_watched) = (trace, None, unit.logging == Logging::Threads);
         let result = work(self);
         (self.kernels, self.trace, self.graph, self.is_watched) =

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::trial::{Card, Judge, Trial};
 use super::{Example, GraphKnobs, Item, Items, Outline, Workload, setting};
-use crate::code::constant::float_in;
+use crate::code::constant::{cuda_constant, float_in};
 use crate::data::argument::Argument;
 use crate::data::buffer::{Buffer, CType, Role};
 use crate::graph::{Graph, MOST_EDGES};
@@ -22,6 +22,7 @@ use crate::text::quantity::{commas, counted};
 const HEADER: &str = include_str!("../../kernels/include/workloads/pagerank.cuh");
 static DAMPING: LazyLock<f32> = LazyLock::new(|| float_in(HEADER, "DAMPING"));
 static SETTLED: LazyLock<f32> = LazyLock::new(|| float_in(HEADER, "SETTLED"));
+const HUB_SLOTS: u64 = cuda_constant!("include/workloads/hubs.cuh", "HUB_SLOTS");
 
 /// As a share of each rank.
 const RANK_TOLERANCE: f64 = 1e-4;
@@ -47,6 +48,7 @@ impl Workload for PageRank {
             Buffer::new("stranded", CType::Double, "rounds + 1", Role::Intermediate),
             Buffer::new("residuals", CType::Float, "rounds + 1", Role::Output),
             Buffer::new("made", CType::Unsigned, "1", Role::Scratch),
+            Buffer::new("bids", CType::Wide, HUB_SLOTS.to_string(), Role::Scratch),
         ];
         let fields = |own: &[Buffer]| Vec::from_iter(own.iter().cloned().map(Argument::Buffer));
         let sizes = [N, Vertices].map(Argument::Knob);

@@ -5,17 +5,12 @@
 
 // [gather]
 // Only a stretch's first and last rows can be shared with other warps.
-template <int VECTORS, int WARPS>
-__device__ void gather_stretch(Stretch mine, Edges edges, Ranks ranks) {
-  __shared__ RowScan<VECTORS> tiles[WARPS];
+__global__ void __launch_bounds__(256, 4)
+    gather(Edges edges, Ranks ranks) {
+  __shared__ RowScan<3> tiles[8]; // one for each warp
+  Stretch mine = my_stretch(edges.n, edges.offsets, edges.vertices);
   auto share = [&](unsigned source) { return ranks.shares[source]; };
   walk(mine, edges.sources, edges.n, edges.offsets, share,
        tiles[threadIdx.x / 32], ranks.sums);
 }
 // [/gather]
-
-__global__ void __launch_bounds__(256, 4)
-    gather(Edges edges, Ranks ranks) {
-  Stretch mine = my_stretch(edges.n, edges.offsets, edges.vertices);
-  gather_stretch<3, 8>(mine, edges, ranks);
-}
