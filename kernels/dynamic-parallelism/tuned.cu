@@ -29,6 +29,11 @@ list_and_launch(const T* in, size_t n, const size_t* offsets,
   // A warp does a row of 16,384 in about the time that a launch takes.
   size_t cutoff = min(max(1.25f * n / rows, 2048.f), 16384.f);
   unsigned listers = min((rows - 1) / blockDim.x + 1, gridDim.x);
+  if (grid_thread() == 0) { // or the launch waits for each in turn
+    prefetch(tally);
+    prefetch(ticket);
+    prefetch(launches);
+  }
   if (blockIdx.x < listers) {
     list_long_rows(offsets, rows, cutoff, piece, listed, starts, tally,
                    out);

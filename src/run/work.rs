@@ -143,7 +143,7 @@ impl Work {
                     let end = offset.saturating_add(access.bytes.into()).div_ceil(item_bytes);
                     tally.read(offset / item_bytes..end.min(count), event.thread, ns);
                 }
-                _ if Some(name) == items.offsets => drop(offsets.insert(entry, event.got)),
+                _ if items.offsets.contains(&name) => drop(offsets.insert(entry, event.got)),
                 _ if Some(name) == items.finished => drop(tally.finished.insert(entry, ns)),
                 "ticket" if is_atomic => tally.others.push((ns, Did::Ticket(event.got))),
                 // The layouts are those of `ranges.cuh` and `steal.cuh`.

@@ -117,8 +117,8 @@ pub struct Items {
     pub buffer: &'static str,
     /// For items that take a whole block each, the buffer in which it marks one as done.
     pub finished: Option<&'static str>,
-    /// For items in rows, the buffer of where each row starts.
-    pub offsets: Option<&'static str>,
+    /// For items in rows, the buffers that say where each row starts.
+    pub offsets: &'static [&'static str],
 }
 
 /// The knobs that a graph's file decides.
@@ -181,7 +181,7 @@ impl Outline {
     }
 
     pub fn has_rows(&self) -> bool {
-        self.shared_out.is_some_and(|items| items.offsets.is_some())
+        self.shared_out.is_some_and(|items| !items.offsets.is_empty())
     }
 
     /// The knob that time grows in proportion to.

@@ -71,7 +71,7 @@ impl Workload for PageRank {
                 noun: "edge",
                 buffer: "sources",
                 finished: None,
-                offsets: Some("offsets"),
+                offsets: &["offsets"],
             }),
             graph: Some(GraphKnobs { vertices: Vertices, edges: N, unused: &[Seed] }),
             draws: true,

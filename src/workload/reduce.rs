@@ -21,7 +21,7 @@ const CPU_SLAB: u64 = 1 << 25;
 
 pub struct Reduce;
 
-pub(super) const ELEMENTS: Items = Items { noun: "element", buffer: "in", finished: None, offsets: None };
+pub(super) const ELEMENTS: Items = Items { noun: "element", buffer: "in", finished: None, offsets: &[] };
 
 /// The buffers of a reduction to `results` values.
 pub(super) fn buffers(results: &str) -> Vec<Buffer> {

@@ -27,6 +27,7 @@ impl Workload for Rows {
         use Knob::*;
         let own = [
             Buffer::new("offsets", CType::Size, "rows + 1", Role::Input),
+            Buffer::new("offsets32", CType::Unsigned, "rows + 1", Role::Input),
             Buffer::new("listed", CType::Unsigned, "rows", Role::Scratch),
             Buffer::new("starts", CType::Size, "rows + 1", Role::Scratch),
         ];
@@ -40,7 +41,7 @@ impl Workload for Rows {
                 .into_iter()
                 .chain([Argument::Counter("row")])
                 .collect(),
-            shared_out: Some(Items { offsets: Some("offsets"), ..reduce::ELEMENTS }),
+            shared_out: Some(Items { offsets: &["offsets", "offsets32"], ..reduce::ELEMENTS }),
             streamed: Some(size("n * sizeof(T)")),
             graph: Some(GraphKnobs { vertices: Rows, edges: N, unused: &[Skew] }),
             tiny: setting("n=9001 rows=11 skew=1.5 threshold=1000"),
@@ -58,10 +59,11 @@ impl Workload for Rows {
     ) -> Outcome<Box<dyn Judge>> {
         let dataset = Dataset::in_rows(params, offsets_of(params, graph).into_owned());
         card.write("offsets", 0, &dataset.offsets)?;
+        card.write("offsets32", 0, &Vec::from_iter(dataset.offsets.iter().map(|&at| at as u32)))?;
         Ok(Box::new(RowSums(Reduction::upload(dataset, params.dtype(), card)?)))
     }
 
-    fn example(&self, params: &Params, _: &dyn Fn(&str) -> bool) -> Example {
+    fn example(&self, params: &Params, takes: &dyn Fn(&str) -> bool) -> Example {
         let rows = "// The k-th longest row is in proportion to k^-skew.
             std::vector<double> share(rows);
             for (unsigned k = 0; k < rows; k++) share[k] = std::pow(k + 1, -skew);
@@ -70,9 +72,11 @@ impl Workload for Rows {
             for (unsigned k = 0; k < rows; k++) {
             h_offsets[k + 1] = std::llround(share[k] / share.back() * n);
             }";
+        let narrowed =
+            if takes("offsets32") { "\nh_offsets32.assign(h_offsets.begin(), h_offsets.end());" } else { "" };
         let check = reduce::check_in_cpp(params, "for (T x : row)", "h_out[k]");
         Example {
-            fill: format!("{}\n{rows}", reduce::elements_in_cpp(params)),
+            fill: format!("{}\n{rows}{narrowed}", reduce::elements_in_cpp(params)),
             check: format!(
                 "for (unsigned k = 0; k < rows; k++) {{
                 std::vector<T> row(h_in.begin() + h_offsets[k], h_in.begin() + h_offsets[k + 1]);

@@ -39,7 +39,7 @@ impl Workload for Tiles {
                 .into_iter()
                 .chain(scheduling())
                 .collect(),
-            shared_out: Some(Items { noun: "tile", buffer: "steps", finished: Some("done"), offsets: None }),
+            shared_out: Some(Items { noun: "tile", buffer: "steps", finished: Some("done"), offsets: &[] }),
             tiny: setting("tiles=13 work=512 prologue=1 cost=clustered"),
             awkward: crossed(sizes, Knob::Cost, "even clustered rare"),
             ..Outline::new("tiles", Item::Task, "tiles")

@@ -20,9 +20,9 @@ struct Stretch {
 
 // Where the walk is after so many steps. Each half of a warp searches
 // for its own `steps`, testing 16 rows with each trip to memory.
-__device__ inline Point point_after(size_t steps, size_t n,
-                                    const size_t* offsets,
-                                    unsigned rows) {
+template <class Offset>
+__device__ Point point_after(size_t steps, size_t n,
+                             const Offset* offsets, unsigned rows) {
   unsigned me = threadIdx.x % 16, half = threadIdx.x & 16;
   auto count_begun = [&](unsigned row) {
     bool begun = row <= rows && offsets[row] + ROW_COST * row <= steps;
@@ -40,13 +40,14 @@ __device__ inline Point point_after(size_t steps, size_t n,
     row += (count_begun(row + me * among) - 1) * among;
   }
   if (row == rows) return {row, n};
-  return {row, min(steps - ROW_COST * row, offsets[row + 1])};
+  return {row, min(steps - ROW_COST * row, size_t(offsets[row + 1]))};
 }
 
 // [stretch]
 // The calling warp's stretch. All 32 lanes must call.
-__device__ inline Stretch my_stretch(size_t n, const size_t* offsets,
-                                     unsigned rows) {
+template <class Offset>
+__device__ Stretch my_stretch(size_t n, const Offset* offsets,
+                              unsigned rows) {
   size_t all = n + ROW_COST * rows;
   size_t each = all / (grid_threads() / 32) + 1;
   // Lanes 0 to 15 look for its start, and the others for its end.

@@ -6,9 +6,10 @@
 // Combines value_of(in[i]) into out[row], which must hold the identity.
 // `tile` is in shared memory, and is this warp's alone. Loads are wide,
 // so they overrun the stretch: its two ends are marked as a row's are.
-template <int VECTORS, class Item, class Value, class Total>
+template <int VECTORS, class Item, class Offset, class Value,
+          class Total>
 __device__ void walk(Stretch stretch, const Item* in, size_t n,
-                     const size_t* offsets, Value value_of,
+                     const Offset* offsets, Value value_of,
                      RowScan<VECTORS>& tile, Total* out) {
   constexpr unsigned TILE = RowScan<VECTORS>::TILE;
   constexpr unsigned LOOKS = VECTORS / 2 + 2;
@@ -81,8 +82,8 @@ __device__ void walk(Stretch stretch, const Item* in, size_t n,
     __syncwarp(); // so are the totals
 #pragma unroll 1
     for (unsigned r = first + lane; r < row; r += 32) {
-      size_t end = end_of(r);
-      if (end <= max(offsets[r], max(base, from.at))) continue; // empty
+      size_t begin = offsets[r], end = end_of(r);
+      if (end <= max(begin, max(base, from.at))) continue; // empty
       T total = tile.values[end - base - 1];
       // Atomic for the first and last, which other warps may share.
       if (r == from.row || r == to.row) atomic_combine(&out[r], total);

@@ -9,9 +9,9 @@ constexpr unsigned HUB_SLOTS = 4096;
 // A vertex's degree in the high word, and its number in the low.
 using Bid = unsigned long long;
 
-// Filling the slots takes a read each, which only many edges repay.
+// Filling a slot takes a read too, so a block needs edges to repay it.
 __device__ inline bool hubs_pay(Edges edges) {
-  return edges.n >= size_t(8 * HUB_SLOTS) * gridDim.x;
+  return edges.n >= HUB_SLOTS / 2 * gridDim.x;
 }
 
 __device__ inline void clear_bids(Bid* bids) {
