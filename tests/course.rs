@@ -322,3 +322,11 @@ fn solved_exercises_are_not_offered() {
     stage.app.progress.finish("atomics", &steps[11].title);
     assert_eq!(stage.keys("x  ").app.lesson().name, "two-stage");
 }
+
+#[test]
+fn a_large_graph_is_given_room_for_every_hub() {
+    let tuned = &COURSE.lesson("pagerank").unwrap().entry("tuned").unwrap().variant;
+    let slots = tuned.workload.buffer("bids").unwrap().length.constant().unwrap() as u32;
+    let shared = |edges: &str| tuned.launches[0].block(&edges.parse().unwrap()).unwrap().1;
+    assert_eq!([shared("n=2^20"), shared("n=2^22")], [0, 8 * slots]);
+}

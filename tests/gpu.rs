@@ -176,12 +176,12 @@ fn every_way_of_deciding_ranks_graphs_that_settle_slowly() {
     }
 }
 
-/// So few blocks have enough edges each to keep hubs, with slots to spare and with too few.
+/// Enough edges to keep hubs, with slots to spare and with too few.
 #[test]
 #[ignore = "needs a GPU"]
 fn ranks_are_right_with_hubs_in_shared_memory() {
-    let sweep = "sweep pagerank --variant tuned --n 300007 --maxblocks 3 --iterations 1";
-    for run in Home::new().runs(&format!("{sweep} --over vertices --values 100 4097 100003")) {
+    let sweep = "sweep pagerank --variant tuned --n 3000017 --iterations 1";
+    for run in Home::new().runs(&format!("{sweep} --over vertices --values 1000 4097 1000003")) {
         assert!(passed(&run), "{run}");
     }
 }

@@ -67,7 +67,7 @@ fn launch(job: &Job) -> String {
     };
     let ways = Way::iter().filter(|&way| variant.recipe.has(way)).map(|way| format!(" {way}"));
     let cleared = variant.clear.iter().map(|name| format!(" clear:{name}"));
-    let (threads, shared) = launch.block(&job.params);
+    let (threads, shared) = launch.block(&job.params).unwrap();
     format!(
         "{}<<<{grid}, {threads}, {shared}>>>({}) {}{}",
         binding.instance(launch, &job.params),

@@ -135,6 +135,16 @@ fn the_cursor_names_a_block_and_its_parent() {
 }
 
 #[test]
+fn a_sweep_is_not_saved_before_its_runs_have_begun() {
+    let mut stage = Stage::at("atomics", 9);
+    for key in " d".chars() {
+        stage.app.update(Message::Key(KeyCode::Char(key).into()));
+    }
+    stage.settle();
+    assert!(stage.screen().contains("Still running"), "{}", stage.screen());
+}
+
+#[test]
 fn a_sweep_saves_every_point() {
     let mut stage = Stage::at("atomics", 9);
     let Some(Effect::Save { text, extension: "csv", .. }) = stage.keys(" d").effects.pop() else {

@@ -182,3 +182,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn shared_memory_may_be_a_formula() {
+    let block = |shared: &str| -> anyhow::Result<_> {
+        let variant = format!(
+            "[[variant]]\nname = 'sum'\nabout = ''\nfile = 'atomics/per_element.cu'\nworkload = 'reduce'\n\
+             launches = [{{ kernel = 'per_element', grid = 'one', threads = 64, shared = '{shared}' }}]"
+        );
+        let job =
+            Stage::in_last_lesson(course_with(&variant, "# Sum\n```toml\nrun = 'sum'\n```\nText.")?).job();
+        job.variant.launches[0].block(&job.params).map_err(|failure| anyhow::anyhow!(failure.message))
+    };
+    assert_eq!(block("3 * threads * sizeof(T)").unwrap(), (64, 768));
+    assert_eq!(block("per-warp").unwrap(), (64, 8));
+    for (shared, words) in
+        [("n", "0 to 49,152"), ("8 / (n - n)", "0 to 49,152"), ("per-thraed", "per-thread")]
+    {
+        assert!(format!("{:#}", block(shared).unwrap_err()).contains(words), "{shared}");
+    }
+}

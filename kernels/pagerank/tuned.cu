@@ -9,9 +9,9 @@ __global__ void __launch_bounds__(512, 2)
                Trace trace) {
   Span span(trace, PROLOGUE);
   __shared__ RowScan<1> tiles[16]; // one for each warp
-  __shared__ Hubs hubs;
+  extern __shared__ Hubs hubs[];
   auto grid = cooperative_groups::this_grid();
-  bool has_hubs = hubs_pay(edges);
+  bool has_hubs = has_room_for_hubs();
   for (size_t k = grid_thread(); k <= rounds; k += grid_threads())
     ranks.stranded[k] = ranks.residuals[k] = 0;
   if (has_hubs) clear_bids(bids);
@@ -22,10 +22,10 @@ __global__ void __launch_bounds__(512, 2)
   if (has_hubs) bid_for_slots(edges, bids);
   grid.sync(); // every share is set, and every bid made
   auto share = [&](unsigned v) {
-    return has_hubs ? hubs.share(v, ranks.shares) : ranks.shares[v];
+    return has_hubs ? hubs->share(v, ranks.shares) : ranks.shares[v];
   };
   auto gather = [&] {
-    if (has_hubs) hubs.fill(bids, ranks.shares);
+    if (has_hubs) hubs->fill(bids, ranks.shares);
     walk(mine, edges.sources, edges.n, edges.offsets, share,
          tiles[threadIdx.x / 32], ranks.sums);
   };

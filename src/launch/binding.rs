@@ -336,7 +336,7 @@ impl Binding {
     pub fn instance(&self, launch: &Launch, params: &Params) -> String {
         let argument = |(_, argument): &(String, TemplateArgument)| match argument {
             TemplateArgument::Element => params.dtype().c_name().into(),
-            TemplateArgument::Threads => launch.block(params).0.to_string(),
+            TemplateArgument::Threads => launch.threads_at(params).to_string(),
             TemplateArgument::Given(value) => value.clone(),
         };
         match self.template.is_empty() {

@@ -171,7 +171,7 @@ impl Printer<'_> {
             .map(|(name, attribute)| (name, format!("cudaDeviceGetAttribute(&{name}, {attribute}, card);")));
         let occupancy = derived.launch.map(|index| {
             let (launch, kernel) = (&self.job.variant.launches[index], self.kernel(index));
-            let shape = format!("{}, {}", launch.threads(), launch.shared_bytes());
+            let shape = format!("{}, {}", launch.threads(), launch.shared_bytes().cpp());
             ("per_sm", format!("cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, {kernel}, {shape});"))
         });
         let asked: Vec<_> =
@@ -382,7 +382,7 @@ impl Printer<'_> {
         } else {
             launch.threads().to_string()
         };
-        let shared = launch.shared_bytes();
+        let shared = launch.shared_bytes().cpp();
         let bound = self.program.bindings[index].parameters.iter().zip(&self.program.arguments[index]);
         let values = list(bound.clone().map(|(bound, argument)| self.passed(bound, argument)));
         let configured = |attribute: &str, value: String| {

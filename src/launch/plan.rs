@@ -188,7 +188,7 @@ impl Plan {
             )
         })?;
         for (launch, facts) in job.variant.launches.iter().zip(facts) {
-            let (threads, shared) = launch.block(params);
+            let (threads, shared) = launch.block(params)?;
             refuse_unless(facts.blocks_per_sm > 0, || {
                 format!(
                     "a block of {} does not fit an SM: {threads} threads × {} registers = {} registers, with {} of shared memory",
@@ -203,7 +203,7 @@ impl Plan {
 
         let mut launches = Vec::new();
         for (index, (launch, &facts)) in job.variant.launches.iter().zip(facts).enumerate() {
-            let (blocks, (threads, dynamic_shared)) = (values[&grid::name(index)], launch.block(params));
+            let (blocks, (threads, dynamic_shared)) = (values[&grid::name(index)], launch.block(params)?);
             let blocks_across = if let Grid::Plane(across, _) = &launch.grid {
                 across.at(params).map(|blocks| blocks.max(1))
             } else {

@@ -16,6 +16,7 @@ use crate::data::buffer::Role;
 use crate::data::size::{Size, size};
 use crate::knob::Knob;
 use crate::knob::params::Params;
+use crate::outcome::failure::{Cause, Outcome};
 use crate::text;
 use crate::workload::AnyWorkload;
 
@@ -59,6 +60,9 @@ pub struct Fixed {
     pub why: String,
 }
 
+/// What every card gives a block without being asked for more.
+const MOST_DYNAMIC_SHARED: u64 = 48 * 1024;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
@@ -80,13 +84,16 @@ pub enum Threads {
 }
 
 /// Dynamic shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", expecting = "per-thread, twice-per-thread, per-warp, knob or a formula")]
 pub enum Shared {
     PerThread,
     TwicePerThread,
     PerWarp,
     Knob,
+    /// In bytes.
+    #[serde(untagged)]
+    Formula(Size),
 }
 
 /// A known reason for a variant to fail validation.
@@ -120,19 +127,31 @@ impl Launch {
     }
 
     pub fn shared_bytes(&self) -> Size {
-        size(match self.shared {
+        size(match &self.shared {
             None => "0".into(),
             Some(Shared::PerThread) => format!("{} * sizeof(T)", self.threads()),
             Some(Shared::TwicePerThread) => format!("2 * {} * sizeof(T)", self.threads()),
             Some(Shared::PerWarp) => format!("({} + 31) / 32 * sizeof(T)", self.threads()),
             Some(Shared::Knob) => "shared * 1024".into(),
+            Some(Shared::Formula(formula)) => formula.with("threads", &self.threads()).to_string(),
         })
     }
 
+    pub fn threads_at(&self, params: &Params) -> u32 {
+        self.threads().at(params).expect("a launch's knobs are its variant's") as u32
+    }
+
     /// Threads and bytes of dynamic shared memory per block.
-    pub fn block(&self, params: &Params) -> (u32, u32) {
-        let value = |size: Size| size.at(params).expect("a launch's knobs are its variant's") as u32;
-        (value(self.threads()), value(self.shared_bytes()))
+    pub fn block(&self, params: &Params) -> Outcome<(u32, u32)> {
+        let formula = self.shared_bytes();
+        match formula.at(params) {
+            Some(bytes @ ..=MOST_DYNAMIC_SHARED) => Ok((self.threads_at(params), bytes as u32)),
+            _ => Err(Cause::Refused.because(format!(
+                "the shared memory of {}, `{formula}`, must come to 0 to {} bytes",
+                self.kernel,
+                text::quantity::commas(MOST_DYNAMIC_SHARED)
+            ))),
+        }
     }
 
     fn formulas(&self) -> Vec<&Size> {
@@ -268,6 +287,13 @@ impl Variant {
             let mut names = launch.formulas().into_iter().flat_map(Size::names);
             if let Some(name) = names.find(|name| !known.iter().any(|known| known == name)) {
                 return Err(text::unknown("name in a grid's formula", name, known));
+            }
+            if let Some(Shared::Formula(formula)) = &launch.shared {
+                known.extend(["threads", "T"].map(String::from));
+                ensure!(
+                    formula.names().all(|name| known.iter().any(|known| known == name)),
+                    "`shared` is `{formula}`, which is not per-thread, twice-per-thread, per-warp, knob or a formula of this workload's knobs"
+                );
             }
         }
         Ok(())

@@ -22,10 +22,12 @@ impl App {
                 .is_none_or(|failure| !matches!(failure.cause, Cause::Cancelled | Cause::NoGpu))
         };
         let runs: Vec<&Run> = lanes.iter().filter_map(|lane| lane.run).filter(happened).collect();
+        // Between two runs, and before the first, none is under way.
+        let is_unfinished = lanes.iter().any(|lane| !lane.run.is_some_and(Run::has_ended));
         let with_trace = self.visit.view != View::Sweep && self.visit.view != View::Compare;
         let (extension, text) = match action {
             Action::Export => ("cu", export::export(&staging.now.job)),
-            _ if self.runs.is_busy() && !self.visit.continuous => {
+            _ if (is_unfinished || self.runs.is_busy()) && !self.visit.continuous => {
                 return self.tell("Still running: save when it has finished.");
             }
             _ if runs.is_empty() => {

@@ -141,7 +141,7 @@ impl Rig {
     pub fn plan(&self, job: &Job) -> Outcome<Plan> {
         let kernels = self.kernels(job, &job.unit())?;
         let facts = job.variant.launches.iter().zip(&kernels).map(|(launch, kernel)| {
-            let (threads, shared) = launch.block(&job.params);
+            let (threads, shared) = launch.block(&job.params)?;
             kernel.facts(threads, shared)
         });
         Plan::new(job, &self.device, &facts.collect::<Outcome<Vec<_>>>()?)

@@ -9,11 +9,6 @@ constexpr unsigned HUB_SLOTS = 4096;
 // A vertex's degree in the high word, and its number in the low.
 using Bid = unsigned long long;
 
-// Filling a slot takes a read too, so a block needs edges to repay it.
-__device__ inline bool hubs_pay(Edges edges) {
-  return edges.n >= HUB_SLOTS / 2 * gridDim.x;
-}
-
 __device__ inline void clear_bids(Bid* bids) {
   for (size_t k = grid_thread(); k < HUB_SLOTS; k += grid_threads())
     bids[k] = 0;
@@ -51,3 +46,11 @@ struct Hubs {
     return slot.vertex == vertex ? slot.share : shares[vertex];
   }
 };
+
+// The launch decides. Shared memory is taken from the L1 cache, which
+// makes better use of it on a small graph.
+__device__ inline bool has_room_for_hubs() {
+  unsigned bytes;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes >= sizeof(Hubs);
+}

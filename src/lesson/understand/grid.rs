@@ -84,7 +84,7 @@ fn inferred(variant: &Variant, kernel: &Kernel) -> (Grid, String) {
             (true, false) => (Grid::ThreadPerItem, "a thread per item".into()),
         };
     }
-    let threads = i64::from(variant.launches[0].block(&variant.defaults).0);
+    let threads = i64::from(variant.launches[0].threads_at(&variant.defaults));
     let covering = |each: String| {
         Grid::Formula(size(format!("({} + {each} - 1) / ({each})", variant.workload.items.operand())))
     };

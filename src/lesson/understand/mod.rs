@@ -210,8 +210,8 @@ fn share_memory(variant: &mut Variant, index: usize, kernel: &Kernel, told: &Tol
         () if block::shares_two_per_thread(kernel) => (Shared::TwicePerThread, "two elements per thread"),
         () => (Shared::PerThread, "one element per thread"),
     };
-    launch.shared = Some(shared);
     let flag = if variant.is_own_file && shared != Shared::Knob { " (--set shared=KiB)" } else { "" };
+    launch.shared = Some(shared);
     variant.understood.push(format!("Dynamic shared memory: {amount}{flag}."));
 }
 
