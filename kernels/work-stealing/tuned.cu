@@ -19,6 +19,8 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, 3)
     auto itself = [](T element) { return element; };
     walk(mine, in, n, offsets32, itself, tiles[threadIdx.x / 32], out);
   } else { // so few rows are quicker one at a time
+    size_t soon = mine.from.at + threadIdx.x % 32 * (128 / sizeof(T));
+    if (soon < mine.to.at) prefetch(in + soon);
 #pragma unroll 1
     for (unsigned row = mine.from.row; row <= mine.to.row; row++) {
       size_t begin = max(mine.from.at, size_t(offsets32[row]));
