@@ -65,7 +65,7 @@ fn plan(job: &Job, card: &Device) -> Outcome<Plan> {
     let facts = job.variant.launches.iter().map(|launch| KernelFacts {
         registers: 32,
         static_shared: 0,
-        blocks_per_sm: (card.threads_per_sm / launch.block(&job.params).0).min(32),
+        blocks_per_sm: (card.threads_per_sm / launch.threads_at(&job.params)).min(32),
     });
     Plan::new(job, card, &facts.collect::<Vec<_>>())
 }
